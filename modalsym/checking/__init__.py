@@ -1,0 +1,1 @@
+"""World sets, modal operators and the model checker."""

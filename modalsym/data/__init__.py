@@ -1,0 +1,1 @@
+"""Data sets, patches and generated examples."""

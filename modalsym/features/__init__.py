@@ -1,0 +1,1 @@
+"""Feature functions, hyperwindows and curves."""

@@ -1,0 +1,1 @@
+"""Formulas, parsing, printing, relations and frames."""

@@ -1,0 +1,58 @@
+"""Threads for kernels, which release the interpreter lock."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import joblib
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_cores = functools.cache(joblib.cpu_count)
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """The threads that `n_jobs` asks for. None is every core, as far as `NUMBA_NUM_THREADS` allows.
+
+    joblib sets that variable in its worker processes, so nested work does not oversubscribe.
+    """
+    if n_jobs is None:
+        return max(1, min(_cores(), int(os.environ.get("NUMBA_NUM_THREADS", _cores()))))
+    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+
+
+def in_threads(
+    work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int | None = None
+) -> list[Result]:
+    """`work(task)` for each task, in order."""
+    threads = min(thread_count(n_jobs), len(tasks))
+    if threads <= 1:
+        return [work(task) for task in tasks]
+    return list(in_background(work, tasks, threads))
+
+
+def in_background(
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    threads: int,
+    on_exit: Callable[[], None] = lambda: None,
+) -> Iterator[Result]:
+    """Yield `work(task)` in order, leaving the calling thread free to see Ctrl-C.
+
+    `on_exit` runs before the threads are joined, so that it can tell a long kernel to stop.
+    """
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(work, tasks)
+    finally:
+        on_exit()
+        pool.shutdown(cancel_futures=True)
+
+
+def chunks(count: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `count` items."""
+    size = max(1, size)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,1 @@
+"""Feature selection: the protocol, scorers and subset searches."""

@@ -1,0 +1,1 @@
+"""Modal trees and forests: alphabet, split search, growth, estimators and rules."""

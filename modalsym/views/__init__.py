@@ -1,0 +1,1 @@
+"""Text, plots, graphs and the HTML report."""
