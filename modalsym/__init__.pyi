@@ -1,7 +1,7 @@
 from . import datasets as datasets
 from .checking.checker import check as check
 from .checking.checker import worlds as worlds
-from .checking.kripke import to_networkx as to_networkx
+from .views.graphs import to_networkx as to_networkx
 from .data.dataset import Axis as Axis
 from .data.dataset import Dataset as Dataset
 from .data.interval_model import IntervalModel as IntervalModel

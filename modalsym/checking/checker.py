@@ -1,0 +1,116 @@
+"""Model checking: on which instances, and at which worlds, a formula holds."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from modalsym.checking.batches import batches, largest_frame
+from modalsym.checking.labelling import Labeller
+from modalsym.checking.scopes import at_worlds
+from modalsym.checking.validation import validate, warn_of_dead_ends
+from modalsym.data.dataset import Dataset, as_dataset, world_bounds, world_slices
+from modalsym.logic import formulas as f
+from modalsym.logic.frames import MAX_WORLDS, Frame
+from modalsym.logic.parsing import parse
+from modalsym.runtime.threads import in_threads
+
+#: The most that the labellings of one instance may take.
+MAX_BYTES = 1 << 32
+_BATCH_WORLDS = 1 << 23
+_BATCH_POINTS = 1 << 20
+
+
+def check(formula: str | f.Formula, X: Any, world: Any = None) -> np.ndarray:
+    """Whether a formula holds on each instance: at the whole instance, or at the `world` given.
+
+    >>> X = [[[1, 5, 2, 0]], [[5, 1, 1, 1]]]
+    >>> check("<U>(min(x0) > 4 & <A>max(x0) < 2)", X)
+    array([False,  True])
+    >>> check("<A>max(x0) > 4", X, world=np.s_[0:1])
+    array([ True, False])
+    """
+    formula, data = parse(formula), as_dataset(X)
+    truth = check_many([formula], data, world)[0]
+    if world is None:
+        warn_of_dead_ends(formula, data.d)
+    return truth
+
+
+def check_many(formulas: Sequence[f.Formula], data: Dataset, world: Any = None) -> np.ndarray:
+    """`(formulas, instances)` truth values. What the formulas have in common is worked out once."""
+    by_step: dict[tuple[int, ...], list[int]] = {}
+    for index, formula in enumerate(formulas):
+        validate(formula, data)
+        step = Frame.of(data.shape[2:], formula.step).step
+        if world is None and not any(isinstance(part, f.Modal | f.At) for part in formula.walk()):
+            step = data.shape[2:]  # only the whole instance is looked at, however large it is
+        by_step.setdefault(step, []).append(index)
+    truth = np.empty((len(formulas), len(data)), bool)
+    for step, indices in by_step.items() if len(data) else ():
+        truth[indices] = _check_in_frame([formulas[index].body for index in indices], data, step, world)
+    return truth
+
+
+def _check_in_frame(bodies: list[f.Formula], data: Dataset, step: tuple[int, ...], world: Any) -> np.ndarray:
+    frame = largest_frame(data, step)
+    bytes_needed = require_room(frame, max(body.nesting for body in bodies))
+    start = f.At(((None, None),) * data.d)
+    if world is not None:
+        world_bounds(world, data.shapes.min(axis=0).tolist())
+        start = f.At(tuple((run.start, run.stop) for run in world_slices(world)))
+    size = min(_BATCH_WORLDS // frame.size, _BATCH_POINTS // math.prod(frame.shape))
+    if size < 64:
+        size = 64 if bytes_needed <= 1 << 26 and math.prod(frame.shape) <= 1 << 17 else 1
+    if data.ragged:
+        size = min(size, 256)
+    truth = np.empty((len(bodies), len(data)), bool)
+
+    def check_batch(rows: slice | np.ndarray) -> None:
+        labeller = Labeller(data, rows, step)
+        labeller.expect(bodies)
+        if world is None and not labeller.ragged:
+            starts = np.array([labeller.frame.size - 1])
+        else:
+            starts = at_worlds(start, labeller.frame, labeller.shapes[: None if labeller.ragged else 1])
+        for row, body in zip(truth, bodies, strict=True):
+            row[rows] = labeller.truth_at(body, starts)
+
+    work: Sequence[Any] = batches(data, step, size // 64 * 64 or size)
+    in_threads(check_batch, work, n_jobs=1 if bytes_needed > 1 << 28 else None)
+    return truth
+
+
+def require_room(frame: Frame, nesting: int) -> int:
+    """Refuse what would not fit, or give the bytes that one instance needs at most."""
+    labellings = nesting + 6  # one waiting at each level, and the scratch space of a modality
+    frame.require(min(MAX_WORLDS, MAX_BYTES // labellings), "checking this formula")
+    return frame.size * labellings
+
+
+def instance_labeller(formula: f.Formula, data: Dataset, instance: int) -> Labeller:
+    """A labeller of one instance, in the frame of a formula that fits the data and the limits."""
+    validate(formula, data)
+    data.instance(instance)
+    labeller = Labeller(data, np.array([instance]), formula.step)
+    require_room(labeller.frame, formula.nesting)
+    return labeller
+
+
+def worlds(formula: str | f.Formula, X: Any, instance: int = 0) -> np.ndarray:
+    """The worlds of one instance at which a formula holds: sorted `(worlds, d, 2)` starts and stops.
+
+    >>> worlds("min(x0) > 4", [[[1, 5, 6, 0]]])[:, 0].tolist()
+    [[1, 2], [1, 3], [2, 3]]
+    """
+    formula = parse(formula)
+    labeller = instance_labeller(formula, as_dataset(X), instance)
+    labeller.expect([formula.body])
+    frame = labeller.frame
+    truth = labeller.truth(formula.body).reshape(frame.run_counts)
+    orders = [np.argsort(frame.cell_runs(axis)[0], kind="stable") for axis in range(truth.ndim)]
+    if not orders:
+        return np.empty((int(truth), 0, 2), np.int64)
+    runs = [order[found] for order, found in zip(orders, np.nonzero(truth[np.ix_(*orders)]), strict=True)]
+    return frame.bounds(np.ravel_multi_index(runs, frame.run_counts))

@@ -1,0 +1,83 @@
+"""The built-in feature functions. Each gives its value on every world of some lanes."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from modalsym.features import folds
+from modalsym.features import order_statistics as orders
+from modalsym.features.lanes import Blocks, Lanes
+
+Values = Callable[[Lanes, float | None], Blocks]
+
+
+@dataclass(frozen=True)
+class Function:
+    """A feature function. `values(lanes, parameter)` yields `(worlds, lanes)` blocks."""
+
+    values: Values
+    series_only: bool = False
+    #: What the number after the variable means, if the function takes one. It lies between 0 and 1.
+    parameter: str | None = None
+
+
+def _fold(kind: int, reading: int) -> Values:
+    return lambda lanes, _: lanes.fold(kind, reading)
+
+
+def _zero_if_unchanged(lanes: Lanes, changes: Blocks) -> Blocks:
+    """A measure of change is 0 on a world that has points, but no neighbours to compare."""
+    counts = lanes.fold(folds.TOTAL, folds.FIRST_PLANE) if lanes.has_missing else None
+    for block in changes:
+        unchanged = np.isnan(block)
+        np.copyto(block, 0.0, where=unchanged if counts is None else unchanged & (next(counts) > 0))
+        yield block
+
+
+def _of_differences(kind: int, reading: int, order: int = 1) -> Values:
+    return lambda lanes, _: _zero_if_unchanged(lanes, lanes.fold(kind, reading, order))
+
+
+def _mean_absolute_difference(lanes: Lanes) -> Blocks:
+    d = len(lanes.frame.shape)
+    if d == 1:
+        yield from lanes.fold(folds.TOTAL, folds.MEAN, 1, absolute=True)
+        return
+    per_axis = (lanes.fold(folds.TOTAL, folds.STATE, 1, axis, absolute=True) for axis in range(d))
+    for first, *others in zip(*per_axis, strict=True):
+        with np.errstate(all="ignore"):
+            for other in others:
+                first += other
+            means = first[1] / first[0]
+        yield means
+
+
+def _order(statistic: int) -> Values:
+    return functools.partial(orders.order_statistic, statistic)
+
+
+BUILTIN = {
+    "min": Function(_fold(folds.LOWEST, folds.FIRST_PLANE)),
+    "max": Function(_fold(folds.HIGHEST, folds.FIRST_PLANE)),
+    "mean": Function(_fold(folds.TOTAL, folds.MEAN)),
+    "sum": Function(_fold(folds.TOTAL, folds.SUM)),
+    "range": Function(_fold(folds.EXTREMES, folds.RANGE)),
+    "count": Function(_fold(folds.TOTAL, folds.FIRST_PLANE)),
+    "std": Function(_fold(folds.MOMENTS, folds.STD)),
+    "skewness": Function(_fold(folds.MOMENTS, folds.SKEWNESS)),
+    "median": Function(_order(orders.MEDIAN)),
+    "quantile": Function(_order(orders.QUANTILE), parameter="quantile"),
+    "softmin": Function(_order(orders.SOFTMIN), parameter="share"),
+    "softmax": Function(_order(orders.SOFTMAX), parameter="share"),
+    "roughness": Function(lambda lanes, _: _zero_if_unchanged(lanes, _mean_absolute_difference(lanes))),
+    "slope": Function(_fold(folds.TREND, folds.SLOPE), series_only=True),
+    "deriv": Function(_fold(folds.ENDS, folds.DERIV), series_only=True),
+    "change": Function(_fold(folds.ENDS, folds.CHANGE), series_only=True),
+    "bulge": Function(_fold(folds.ENDS, folds.BULGE), series_only=True),
+    "peaks": Function(_fold(folds.PEAKS, folds.FIRST_PLANE), series_only=True),
+    "maxdiff": Function(_of_differences(folds.HIGHEST, folds.FIRST_PLANE), series_only=True),
+    "mindiff": Function(_of_differences(folds.LOWEST, folds.FIRST_PLANE), series_only=True),
+    "stddiff": Function(_of_differences(folds.MOMENTS, folds.STD), series_only=True),
+}
