@@ -11,12 +11,13 @@ from modalsym.features.builtin import BUILTIN, Function
 from modalsym.features.lanes import Blocks, Lanes
 from modalsym.logic.formulas import Feature
 from modalsym.logic.printing import is_plain_name, quote
+from modalsym.runtime.workers import USER_FUNCTIONS
 
 UserFunction = Callable[[np.ndarray], float]
 
 #: Modules that are imported on first use, by the prefix of the names in their `FUNCTIONS`.
 _EXTRAS = {"catch22_": "modalsym.features.catch22"}
-_registered: dict[str, UserFunction] = {}
+_registered: dict[str, UserFunction] = USER_FUNCTIONS
 
 
 def register_feature(function: UserFunction, name: str | None = None) -> UserFunction:

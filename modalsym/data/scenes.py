@@ -1,0 +1,280 @@
+"""Scenes cut into patches, long recordings cut into segments, and a model's map of a scene."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from modalsym.data.dataset import Axis, Dataset
+from modalsym.errors import DataError, LimitError, unknown_name
+
+#: The most values that one call may cut out: 8 GB in float32.
+MAX_VALUES = 1 << 31
+#: A scene is read in tiles whose patches hold about this many values.
+_TILE_VALUES = 1 << 23
+_BORDERS = ("missing", "reflect", "drop")
+
+
+class _Scene:
+    """A cube that is read a tile at a time, so that it may stay on disk."""
+
+    def __init__(self, cube: Any, size: Any, band_axis: int | None, no_data: Any, border: str) -> None:
+        self.cube = cube if hasattr(cube, "chunks") else np.asanyarray(cube)
+        if self.cube.dtype.kind not in "biuf":
+            raise DataError(f"A scene must hold real numbers, not {self.cube.dtype}.")
+        if border not in _BORDERS:
+            raise DataError(unknown_name("border rule", str(border), _BORDERS))
+        ndim = self.cube.ndim
+        if band_axis is not None and not (-ndim <= band_axis < ndim and ndim > 1):
+            raise DataError(f"A scene of shape {self.cube.shape} has no band axis {band_axis}.")
+        self.band_axis = None if band_axis is None else band_axis % ndim
+        self.bands = 1 if band_axis is None else self.cube.shape[band_axis]
+        self.shape = tuple(extent for axis, extent in enumerate(self.cube.shape) if axis != self.band_axis)
+        self.size = np.array([size] * len(self.shape) if np.ndim(size) == 0 else size)
+        odd = self.size.dtype.kind in "iu" and (self.size > 0).all() and (self.size % 2).all()
+        if self.size.shape != (len(self.shape),) or not odd:
+            raise DataError(
+                f"A patch is centred on its pixel, so `size` is an odd number, or one for each of the "
+                f"{len(self.shape)} axes. Got {size!r}."
+            )
+        self.no_data, self.border, self.margin = no_data, border, self.size // 2
+        self.dtype = np.result_type(self.cube.dtype, np.float32)
+        self.patch_values = self.bands * math.prod(self.size.tolist())
+
+    def tiles(self) -> list[tuple[slice, ...]]:
+        """Boxes that cover the scene in row-major order."""
+        room, steps = max(1, _TILE_VALUES // self.patch_values), []
+        for extent in reversed(self.shape):
+            steps.insert(0, max(1, min(extent, room)))
+            room //= max(1, extent)
+        counts = [-(-extent // step) for extent, step in zip(self.shape, steps, strict=True)]
+        return [
+            tuple(slice(place * step, (place + 1) * step) for place, step in zip(index, steps, strict=True))
+            for index in np.ndindex(*counts)
+        ]
+
+    def cut(self, tile: tuple[slice, ...], wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The patches of the wanted pixels of a tile that have data, and those pixels' coordinates."""
+        first = np.array([run.start for run in tile])
+        low, high = first - self.margin, first + wanted.shape + self.margin
+        inside = np.maximum(low, 0), np.minimum(high, self.shape)
+        points = self._read([slice(*ends) for ends in zip(*inside, strict=True)])
+        padding = [(0, 0), *zip(inside[0] - low, high - inside[1], strict=True)]
+        if self.border == "reflect":
+            points = np.pad(points, padding, "reflect")
+        else:
+            points = np.pad(points, padding, constant_values=np.nan)
+        offsets = np.argwhere(wanted)
+        centres = first + offsets
+        kept = ~np.isnan(points[:, *(offsets + self.margin).T]).all(axis=0)
+        if self.border == "drop":
+            kept &= ((centres >= self.margin) & (centres + self.margin < self.shape)).all(axis=1)
+        views = sliding_window_view(points, (self.bands, *self.size))[0]
+        return views[*offsets[kept].T], centres[kept]
+
+    def _read(self, box: list[slice]) -> np.ndarray:
+        """`(bands, *axes)`, with NaN for no data."""
+        if self.band_axis is not None:
+            box.insert(self.band_axis, slice(None))
+        stored = np.asanyarray(self.cube[tuple(box)])
+        points = np.array(stored, self.dtype)
+        points[np.ma.getmaskarray(stored)] = np.nan
+        for value in [] if self.no_data is None else np.ravel(self.no_data).tolist():
+            points[np.asarray(stored) == value] = np.nan
+        return points[None] if self.band_axis is None else np.moveaxis(points, self.band_axis, 0)
+
+
+def _labelled(labels: np.ndarray, unlabelled: Any) -> np.ndarray:
+    values = np.asarray(labels)
+    known = ~(pd.isna(values) | np.ma.getmaskarray(labels))
+    if isinstance(unlabelled, str) and unlabelled == "auto":
+        codes = values.dtype.kind in "iuf" and known.all() and not (values % 1).any()
+        unlabelled = 0 if codes else "" if values.dtype.kind in "OU" else None
+    return known if unlabelled is None else known & ~np.isin(values, unlabelled)
+
+
+def _require_room(count: int, values_each: int, what: str, remedy: str) -> None:
+    if count * values_each > MAX_VALUES:
+        raise LimitError(
+            f"{count:,} {what} would hold {count * values_each:,} values, and the limit is "
+            f"{MAX_VALUES:,}. {remedy}"
+        )
+
+
+def patches(
+    cube: Any,
+    labels: Any = None,
+    size: int | Sequence[int] = 5,
+    band_axis: int | None = -1,
+    *,
+    variables: Sequence[str] | None = None,
+    unlabelled: Any = "auto",
+    no_data: Any = None,
+    border: str = "missing",
+) -> tuple[Dataset, np.ndarray | None]:
+    """A patch around each labelled pixel of a scene, in row-major order, and the pixels' labels.
+
+    `X.positions` is the first corner of each patch, so its pixel is `X.positions + size // 2`.
+
+    Parameters
+    ----------
+    cube
+        The scene, with its bands along `band_axis`. It may be memory-mapped, or a Zarr or Dask array.
+    labels
+        A label for each pixel. Without them every pixel gets a patch, and y is None.
+    size
+        The odd side of a patch, or one for each axis.
+    band_axis
+        None for a scene of one band that has no axis for it.
+    unlabelled
+        The label, or labels, of pixels to leave out; None for no such label. NaN and masked labels are
+        always left out. "auto" is 0 in a map of whole numbers that has none of those, and "" in text.
+    no_data
+        The value, or values, that mark a missing point. A pixel with no data in any band gets no patch.
+    border
+        Beyond the edge of the scene points are "missing" (NaN, which features skip), or "reflect" the
+        scene. "drop" leaves out the pixels whose patches cross the edge.
+
+    >>> labels = np.array([[1, 0, 0], [0, 2, 0], [0, 0, 0]])
+    >>> X, y = patches(np.ones((3, 3, 4)), labels, size=3)
+    >>> X, y, X.positions.tolist()
+    (Dataset(2 instances, 4 variables, 3 x 3 points), array([1, 2]), [[-1, -1], [0, 0]])
+    """
+    if labels is not None:
+        labels = np.asanyarray(labels)
+        band_axis = None if np.shape(cube) == labels.shape else band_axis
+    scene = _Scene(cube, size, band_axis, no_data, border)
+    if labels is not None and labels.shape != scene.shape:
+        raise DataError(
+            f"The labels have shape {labels.shape}, and the scene has {scene.shape} pixels of {scene.bands} "
+            f"bands. If its bands are not along axis {band_axis}, give `band_axis`."
+        )
+    wanted = np.broadcast_to(True, scene.shape) if labels is None else _labelled(labels, unlabelled)
+    count = int(np.count_nonzero(wanted))
+    _require_room(count, scene.patch_values, "patches", "Label fewer pixels; `predict_map` takes any scene.")
+    values = np.empty((count, scene.bands, *scene.size), scene.dtype)
+    centres, filled = np.empty((count, len(scene.shape)), int), 0
+    for tile in scene.tiles():
+        if wanted[tile].any():
+            cut, found = scene.cut(tile, wanted[tile])
+            values[filled : filled + len(cut)], centres[filled : filled + len(cut)] = cut, found
+            filled += len(cut)
+    if not filled:
+        raise DataError("No pixel of the scene has a label, data and room for a patch.")
+    X = Dataset(values[:filled], variables, positions=centres[:filled] - scene.margin)
+    return X, None if labels is None else np.asarray(labels)[*centres[:filled].T]
+
+
+def predict_map(
+    model: Any,
+    cube: Any,
+    size: int | Sequence[int],
+    band_axis: int | None = -1,
+    *,
+    variables: Sequence[str] | None = None,
+    no_data: Any = None,
+    border: str = "missing",
+) -> np.ma.MaskedArray:
+    """A model's prediction for every pixel of a scene, which is read and predicted a tile at a time.
+
+    Give the arguments that `patches` got. Pixels that `patches` would leave out are masked.
+
+    >>> import modalsym as ms
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> labels = np.array([[1, 1, 2], [1, 2, 2]])
+    >>> cube = 10.0 * labels[..., None]
+    >>> model = make_pipeline(ms.FeatureSelector(), DecisionTreeClassifier())
+    >>> predict_map(model.fit(*patches(cube, labels, size=1)), cube, size=1).tolist()
+    [[1, 1, 2], [1, 2, 2]]
+    """
+    scene = _Scene(cube, size, band_axis, no_data, border)
+    predictions, mapped = None, np.zeros(scene.shape, bool)
+    for tile in scene.tiles():
+        cut, centres = scene.cut(tile, ~mapped[tile])
+        if len(cut):
+            found = np.asarray(model.predict(Dataset(cut, variables, positions=centres - scene.margin)))
+            if predictions is None:
+                predictions = np.zeros(scene.shape, found.dtype)
+            predictions = predictions.astype(np.result_type(predictions, found), copy=False)
+            predictions[*centres.T], mapped[*centres.T] = found, True
+    if predictions is None:
+        raise DataError("No pixel of the scene has data and room for a patch.")
+    return np.ma.MaskedArray(predictions, ~mapped)
+
+
+def segments(
+    log: Any,
+    length: int,
+    stride: int | None = None,
+    *,
+    variables: Sequence[str] | None = None,
+    variable_axis: int = -1,
+    tail: str = "overlap",
+) -> Dataset:
+    """One long recording, cut into instances of `length` points that start `stride` apart.
+
+    `log` is a DataFrame or an array with a row for each point (or with its variables along
+    `variable_axis`), or a `Dataset` of one series. `X.positions` is where each segment starts.
+    Where points are left over, one more segment ends at the last point, unless `tail="drop"`.
+
+    >>> X = segments(np.zeros((10, 2)), length=4, stride=4)
+    >>> X, X.positions[:, 0].tolist()
+    (Dataset(3 instances, 2 variables, 4 points), [0, 4, 6])
+    """
+    whole = Dataset(_recording(log, variable_axis), variables)
+    points, stride = whole.shape[2], length if stride is None else stride
+    for name, value in (("length", length), ("stride", stride)):
+        if not isinstance(value, int | np.integer) or value < 1:
+            raise DataError(f"`{name}` is a whole number of points from 1 up, not {value!r}.")
+    if tail not in ("overlap", "drop"):
+        raise DataError(unknown_name("rule for the tail", str(tail), ["overlap", "drop"]))
+    if length > points:
+        raise DataError(
+            f"The recording has {points} points of {whole.shape[1]} variables, too few for a segment of "
+            f"{length}. If its rows are variables, give variable_axis=0."
+        )
+    starts = np.arange(0, points - length + 1, stride)
+    if tail == "overlap" and stride <= length and starts[-1] + length < points:
+        starts = np.append(starts, points - length)
+    _require_room(len(starts), length * whole.shape[1], "segments", "Give a longer `stride`.")
+    views = sliding_window_view(whole.instance(0), (whole.shape[1], length))[0]
+    letters = {
+        letter: [own[(own[:, 0, 0] >= start) & (own[:, 0, 1] <= start + length)] - start for start in starts]
+        for letter, (own,) in whole.letters.items()
+    }
+    axis = whole.axes[0] and Axis(0.0, whole.axes[0].spacing, whole.axes[0].unit)
+    names = whole.variables if whole.named else None
+    return Dataset(views[starts], names, axes=[axis], letters=letters, positions=starts)
+
+
+def _recording(log: Any, variable_axis: int) -> Dataset:
+    """A log as a data set of one series."""
+    axis = None
+    if isinstance(log, pd.Series | pd.DataFrame):
+        log, axis = _without_clock(pd.DataFrame(log))
+    elif not isinstance(log, Dataset):
+        log = np.asarray(log)
+        log = np.moveaxis(log, variable_axis, 1) if log.ndim == 2 else log[:, None] if log.ndim == 1 else log
+    data = Dataset(log)
+    if data.d == 0:
+        return Dataset(data.block().T[None], data.variables if data.named else None, axes=[axis])
+    if data.d > 1 or len(data) != 1:
+        raise DataError(f"`segments` cuts one recording, and got {data!r}.")
+    return data
+
+
+def _without_clock(log: pd.DataFrame) -> tuple[pd.DataFrame, Axis | None]:
+    """The variables of a log, and its axis if it has times that are evenly spaced."""
+    clocks = log.select_dtypes(["datetime", "datetimetz", "timedelta"]).columns
+    log = log.set_index(clocks[0]) if len(clocks) else log
+    if not isinstance(log.index, pd.DatetimeIndex | pd.TimedeltaIndex) or len(log) < 2:
+        return log, None
+    gaps = np.asarray((log.index[1:] - log.index[:-1]).total_seconds())
+    if not (gaps >= 0).all():
+        row = int(np.argmin(gaps >= 0)) + 1
+        raise DataError(f"The time of row {row}, {log.index[row]}, is out of order. Sort the log first.")
+    return log, Axis(0.0, float(gaps.mean()), "s") if np.allclose(gaps, gaps.mean(), rtol=0.01) else None

@@ -1,0 +1,143 @@
+"""What all selectors share: the checks of their input, their names, and what a learner takes from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from modalsym.data.dataset import Dataset, as_dataset
+from modalsym.data.schema import Schema
+from modalsym.errors import DataError, unknown_name
+from modalsym.logic.formulas import Feature, Run
+
+TARGETS = ("auto", "classes", "numeric")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a learner takes from a fitted selector, as its `selection_`."""
+
+    features: tuple[Feature, ...]
+    #: The selected windows that are the same slice of every instance.
+    windows: tuple[tuple[Run, ...], ...] = ()
+    #: None leaves the choice of relations to the learner.
+    relations: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """The labels as scorers take them: integer codes for classes, or float64 for a numeric target."""
+
+    #: One for each labelled instance.
+    values: np.ndarray
+    #: The instances that have a label.
+    rows: np.ndarray
+    #: What each code stands for. None for a numeric target.
+    classes: np.ndarray | None
+
+    @classmethod
+    def of(cls, y: Any, count: int, kind: str = "auto") -> "Target":
+        """The labels of `count` instances. NaN and None are missing labels.
+
+        "auto" reads fractions as numeric, and whole numbers too if there are very many different ones.
+        """
+        if kind not in TARGETS:
+            raise DataError(unknown_name("kind of target", str(kind), TARGETS))
+        labels = one_each(y, count, "y")
+        rows = np.flatnonzero(~pd.isna(labels))
+        if not len(rows):
+            raise DataError("Every label in y is missing. To select without labels, leave y out.")
+        labels = pd.Series(labels[rows]).infer_objects().to_numpy()
+        codes, classes = pd.factorize(labels, sort=True)
+        if labels.dtype.kind == "f" and np.isinf(labels).any():
+            raise DataError(f"The label of instance {rows[np.isinf(labels)][0]} is infinite.")
+        if len(classes) < 2:
+            raise DataError(
+                f"y has only one class, {classes.tolist()[0]!r}, in {len(rows)} sample(s), so nothing can "
+                "be told apart. To select without labels, leave y out."
+            )
+        categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        if kind == "classes" or (kind == "auto" and (categorical or not _looks_numeric(classes, len(rows)))):
+            return cls(codes.astype(np.int64), rows, classes)
+        if labels.dtype.kind not in "biuf":
+            raise DataError(f"A numeric target must hold numbers, and y holds {labels[0]!r}.")
+        return cls(labels.astype(np.float64), rows, None)
+
+
+def _looks_numeric(distinct: np.ndarray, count: int) -> bool:
+    if distinct.dtype.kind == "f" and (len(distinct) > 32 or (distinct % 1).any()):
+        return True
+    return distinct.dtype.kind in "iuf" and len(distinct) > max(20, count / 3)
+
+
+def is_numeric(y: np.ndarray) -> bool:
+    """Whether the `Target.values` that a scorer got are a numeric target, and not codes of classes."""
+    return y.dtype.kind == "f"
+
+
+def one_each(values: Any, count: int, name: str) -> np.ndarray:
+    """Labels or groups as a flat array, with one for each instance."""
+    # NumPy would turn a NaN in a list of texts into the text "nan".
+    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
+    if array.shape not in ((count,), (count, 1)):
+        raise DataError(f"{name} has shape {array.shape}, and needs one value for each of {count} instances.")
+    return array.ravel()
+
+
+class SchemaMixin:
+    """An estimator that remembers the variables it was fitted on, and checks new data against them."""
+
+    def _remember(self, X: Any) -> Dataset:
+        """The training data. Call it first in `fit`."""
+        data = as_dataset(X)
+        for count, what in zip(data.shape, ("sample", "feature"), strict=False):
+            if not count:
+                raise DataError(f"Found 0 {what}(s) (shape={data.shape}) while a minimum of 1 is required.")
+        self.schema_ = Schema.of(data)
+        return data
+
+    def _align(self, X: Any) -> Dataset:
+        """New data, in which `index_of` finds each of `schema_.variables`."""
+        check_is_fitted(self)
+        return self.schema_.align(X, type(self).__name__)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema_.variables)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self.schema_.named:
+            raise AttributeError("The variables had no names.")
+        return np.array(self.schema_.variables, object)
+
+
+class BaseSelector(SchemaMixin, TransformerMixin, BaseEstimator):
+    """A transformer from a `Dataset` to a table. Subclasses write `fit`, `transform` and `_names`."""
+
+    def _names(self, variables: Sequence[str]) -> Sequence[str]:
+        """The name of each output column, were `schema_.variables` called `variables`."""
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The name of each column that `transform` gives."""
+        check_is_fitted(self)
+        own = self.schema_.variables
+        variables = own if input_features is None else tuple(map(str, input_features))
+        if len(variables) != len(own):
+            raise DataError(
+                f"input_features should have length equal to the number of variables ({len(own)}), "
+                f"and has {len(variables)}."
+            )
+        if self.schema_.named and variables != own:
+            raise DataError("input_features is not equal to feature_names_in_.")
+        return np.array(self._names(variables), object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
