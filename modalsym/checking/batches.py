@@ -1,8 +1,12 @@
 """Which instances are worked on together, so that memory does not grow with their number."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from modalsym.data.dataset import Dataset
+from modalsym.features.lanes import Lanes
 from modalsym.logic.frames import Frame
 from modalsym.runtime.threads import chunks
 
@@ -35,3 +39,13 @@ def batches(data: Dataset, step: tuple[int, ...], size: int) -> list[slice] | li
         else:
             ready.append(rows)
     return ready
+
+
+def read_lanes(data: Dataset, rows: slice | np.ndarray, frame: Frame, variables: Sequence[int]) -> Lanes:
+    """Variable by variable, a lane for each row, padded to the frame."""
+    block = data.block(rows, variables).swapaxes(0, 1)
+    if block.shape[2:] != frame.shape:
+        lacking = [(0, 0), (0, 0), *((0, more) for more in np.subtract(frame.shape, block.shape[2:]))]
+        block = np.pad(block, lacking, constant_values=np.nan)
+    shapes = np.tile(data.shapes[rows], (len(variables), 1)) if data.ragged else None
+    return Lanes(block.reshape(math.prod(block.shape[:2]), *frame.shape), frame, shapes)

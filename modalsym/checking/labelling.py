@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from modalsym.checking.batches import read_lanes
 from modalsym.checking.operators import cover, diamond
 from modalsym.checking.scopes import scope_truth
 from modalsym.data.dataset import Dataset
@@ -24,20 +25,20 @@ _MEMO_BYTES = 1 << 28
 class Labeller:
     """Labels worlds bottom-up. A labelling is `(worlds, width)`, or `(1, width)` if all worlds agree.
 
-    Instances of unequal shape share the frame of the largest. The worlds that an instance lacks
-    hold anything, and are masked before a modality looks at them.
+    Instances of unequal shape share the frame of the largest, or of `shape`. The worlds that an instance
+    lacks hold anything, and are masked before a modality looks at them.
     """
 
-    def __init__(self, data: Dataset, rows: slice | np.ndarray, step: tuple[int, ...]) -> None:
+    def __init__(self, data: Dataset, rows: slice | np.ndarray, step: tuple[int, ...], shape: tuple[int, ...] | None = None) -> None:
         self.data, self.rows, self.shapes = data, rows, data.shapes[rows]
         self.count = len(self.shapes)
-        self.ragged = data.ragged and bool((self.shapes != self.shapes[0]).any())
-        self.frame = Frame.of(self.shapes.max(axis=0) if self.ragged else self.shapes[0], step)
+        self.frame = Frame.of(shape or (self.shapes.max(axis=0) if data.ragged else self.shapes[0]), step)
+        self.ragged = data.ragged and bool((self.shapes != self.frame.shape).any())
         self.packed = self.count >= PACKED_FROM
         self._uses: Counter[f.Formula | f.Feature] = Counter()
         self._memo: dict[f.Formula | f.Feature, np.ndarray] = {}
         self._memo_bytes = 0
-        self._lanes = functools.lru_cache(maxsize=8)(functools.partial(_read_lanes, data, rows, self.frame))
+        self._lanes = functools.lru_cache(maxsize=8)(functools.partial(read_lanes, data, rows, self.frame))
 
     def expect(self, formulas: Iterable[f.Formula]) -> None:
         """Count the uses of each subformula and feature, so that a repeated one is worked out once."""
@@ -156,7 +157,7 @@ class Labeller:
 
     def _compare(self, atom: f.Comparison) -> np.ndarray:
         feature, compare = atom.feature, f.COMPARATORS[atom.comparator]
-        lanes = self._lanes(feature.variable)
+        lanes = self._lanes((self.data.index_of(feature.variable),))
         if feature.function is None:
             return self.pack(compare(lanes.points[None], atom.threshold))
         if feature.function in ("min", "max"):
@@ -180,8 +181,3 @@ class Labeller:
         if atom.comparator == "=" or lanes.has_missing:
             labels &= some_point(atom.comparator)
         return labels
-
-
-def _read_lanes(data: Dataset, rows: slice | np.ndarray, frame: Frame, variable: str) -> Lanes:
-    points = data.block(rows, [data.index_of(variable)])[:, 0]
-    return Lanes(points, frame, data.shapes[rows] if data.ragged else None)

@@ -18,8 +18,8 @@ from modalsym.logic.relations import AI, BI, DI, EI, LI, OI, SAME, A, B, D, E, L
 from modalsym.runtime.jit import inner, kernel
 
 row_start = inner(frames.row_start)
-BY_START, BY_STOP = 0, 1
-SHORTER, LONGER = 0, 1
+# As NumPy numbers, because numba compiles a function again for each plain constant that it is given.
+BY_START, BY_STOP = SHORTER, LONGER = tuple[Any, ...](np.arange(2))
 
 
 def _join(first: Any, second: Any) -> Any:
@@ -93,34 +93,28 @@ def _along_axis(
     """Join `<mask>source` into `target`, on the runs of one axis."""
     size = row_start(cells, cells + 1) * width
     middle, seen = room, room[size:]
-    by_start, by_stop, shorter, longer = (
-        np.int64(BY_START),
-        np.int64(BY_STOP),
-        np.int64(SHORTER),
-        np.int64(LONGER),
-    )
     if mask & SAME:
         _absorb(target, source, size)
     if mask & (A | L):
-        _beyond(target, source, seen, cells, width, by_start, mask & (A | L))
+        _beyond(target, source, seen, cells, width, BY_START, mask & (A | L))
     if mask & (AI | LI):
-        _beyond(target, source, seen, cells, width, by_stop, mask & (AI | LI))
+        _beyond(target, source, seen, cells, width, BY_STOP, mask & (AI | LI))
     # The other four move both ends, one after the other: O is E then Bi, D is E then B, Di is Ei
     # then Bi, and Oi is B then Ei. Those with the same first move share its scan.
     for end, first_longer, alone, by_longer, by_shorter in (
-        (by_stop, shorter, E, O, D),
-        (by_stop, longer, EI, DI, 0),
-        (by_start, shorter, B, OI, 0),
-        (by_start, longer, BI, 0, 0),
+        (BY_STOP, SHORTER, E, O, D),
+        (BY_STOP, LONGER, EI, DI, 0),
+        (BY_START, SHORTER, B, OI, 0),
+        (BY_START, LONGER, BI, 0, 0),
     ):
         if mask & (by_longer | by_shorter):
             clear(middle, size)
             if mask & alone:
                 _absorb(middle, source, size)
             if mask & by_longer:
-                _scan(middle, source, seen, cells, width, 1 - end, longer)
+                _scan(middle, source, seen, cells, width, 1 - end, LONGER)
             if mask & by_shorter:
-                _scan(middle, source, seen, cells, width, 1 - end, shorter)
+                _scan(middle, source, seen, cells, width, 1 - end, SHORTER)
             _scan(target, middle, seen, cells, width, end, first_longer)
         elif mask & alone:
             _scan(target, source, seen, cells, width, end, first_longer)
@@ -173,7 +167,7 @@ def diamond(labels: np.ndarray, frame: Frame, products: tuple[Product, ...]) -> 
     """`<R>` of a `(worlds, width)` labelling."""
     result = np.zeros(labels.shape, labels.dtype)
     room = np.empty(room_needed(frame, labels.shape[1]), labels.dtype)
-    source = np.require(labels, requirements="CW").reshape(-1)
+    source = np.require(labels, requirements=["C", "W"]).reshape(-1)
     _diamond(result.reshape(-1), source, room, np.array(frame.cells), _as_array(products))
     return result
 

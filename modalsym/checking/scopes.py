@@ -28,7 +28,7 @@ def at_worlds(atom: f.At, frame: Frame, shapes: np.ndarray) -> np.ndarray:
     if off_step.any():
         raise FormulaError(
             f"{atom} is no world of an instance of shape {tuple(shapes[off_step][0].tolist())} at step "
-            f"{','.join(map(str, frame.step))}: its ends must be multiples of the step, or the end of the axis."
+            f"{','.join(map(str, frame.step))}: each end must be a multiple of the step, or the axis's end."
         )
     return worlds
 

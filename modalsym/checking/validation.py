@@ -11,8 +11,9 @@ from modalsym.logic.relations import SAME, B, D, E
 
 def table_error(what: object) -> FormulaError:
     return FormulaError(
-        f"{what} needs an axis, and this data is a table, on which atoms read `x0 > 1`. Arrays are laid out "
-        "(instances, variables, *axes), so a 2-D array is a table. If its rows are series, pass X[:, None, :]."
+        f"{what} needs an axis, and this data is a table, on which atoms read `x0 > 1`. Arrays are laid "
+        "out (instances, variables, *axes), so a 2-D array is a table. For rows that are series, pass "
+        "X[:, None, :]."
     )
 
 
@@ -50,8 +51,9 @@ def warn_of_dead_ends(formula: f.Formula, d: int) -> None:
             all(mask & (B | D | E | SAME) for mask in product) for product in part.relation.products(d)
         ):
             warnings.warn(
-                f"The relation {part.relation} reaches nothing from the whole instance, so <{part.relation}> is "
-                f"false there and [{part.relation}] is true. Put it inside <U>(...), or give a `world`.",
+                f"The relation {part.relation} reaches nothing from the whole instance, so there "
+                f"<{part.relation}> is false and [{part.relation}] is true. Put it inside <U>(...), or give "
+                "a `world`.",
                 stacklevel=3,
             )
             return

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, dataclass_transform
+from dataclasses import dataclass
+from typing import Any, ClassVar, dataclass_transform
 
 from modalsym.errors import FormulaError, LimitError
 from modalsym.logic.relations import Relation
@@ -40,9 +40,10 @@ class Formula:
     '⟨U⟩max(red) > 125 ∧ ¬[A̅]p'
     """
 
-    _key: tuple[Any, ...] = field(init=False)
-    _hash: int = field(init=False)
-    nesting: int = field(init=False)
+    # Worked out from the fields, and so not fields themselves.
+    _key: ClassVar[tuple[Any, ...]]
+    _hash: ClassVar[int]
+    nesting: ClassVar[int]
 
     def __post_init__(self) -> None:
         nesting = 0

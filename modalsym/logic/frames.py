@@ -55,6 +55,14 @@ class Frame:
         """The number of worlds."""
         return math.prod(self.run_counts)
 
+    @property
+    def center(self) -> tuple[tuple[int, int], ...]:
+        """The central world: on each axis the middle cell, or the middle two of an even number."""
+        return tuple(
+            ((cells - 1) // 2 * step, min((cells // 2 + 1) * step, extent))
+            for cells, step, extent in zip(self.cells, self.step, self.shape, strict=True)
+        )
+
     def cell_runs(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
         """The start and the stop of each run of an axis, in cells."""
         counts = np.arange(self.cells[axis], 0, -1)
@@ -102,8 +110,8 @@ class Frame:
         if self.size > most_worlds:
             given, fitting = (",".join(map(str, frame.step)) for frame in (self, self.coarsened(most_worlds)))
             raise LimitError(
-                f"Instances of shape {self.shape} have {self.size:,} worlds at step {given}, and the limit for "
-                f"{purpose} is {most_worlds:,}. `step {fitting}` would fit, but it changes the question: only "
-                "worlds with ends on multiples of the step are then seen. Or cut the data into smaller "
+                f"Instances of shape {self.shape} have {self.size:,} worlds at step {given}, and the limit "
+                f"for {purpose} is {most_worlds:,}. `step {fitting}` would fit, but it changes the question: "
+                "only worlds with ends on multiples of the step are then seen. Or cut the data into smaller "
                 "instances, with `segments` or `patches`."
             )

@@ -52,7 +52,8 @@ class Style:
 STYLES = {
     "ascii": Style({"open": "<", "close": ">"}),
     "unicode": Style(
-        {"open": "⟨", "close": "⟩", "!": "¬", "&": "∧", "|": "∨", "->": "→", "<->": "↔", "<=": "≤", ">=": "≥"},
+        {"open": "⟨", "close": "⟩", "!": "¬", "&": "∧", "|": "∨", "->": "→", "<->": "↔",
+         "<=": "≤", ">=": "≥"},
         inverse=lambda name: name + ("\u0305" if len(name) == 1 else "i"),
     ),
     "latex": Style(

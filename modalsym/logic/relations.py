@@ -23,7 +23,8 @@ _NAMED = {name: {name} for name in RCC8} | {
     "U": {*RCC8, "="},
 }
 _AXIS_CLASSES = {
-    "DC": L | LI, "EC": A | AI, "PO": O | OI, "TPP": B | E, "NTPP": D, "TPPi": BI | EI, "NTPPi": DI, "=": SAME,
+    "DC": L | LI, "EC": A | AI, "PO": O | OI, "=": SAME,
+    "TPP": B | E, "NTPP": D, "TPPi": BI | EI, "NTPPi": DI,
 }  # fmt: skip
 _AXIS_SETS = {
     "IA": [1 << bit for bit in range(13)],

@@ -27,3 +27,8 @@ def inner(function: Function) -> Function:
     than these short functions do, and would make threads fight over the arrays that they share.
     """
     return cast(Function, _compile(_nrt=False, no_cpython_wrapper=True)(function))
+
+
+def inlined(function: Function) -> Function:
+    """An `inner` function that is so short, or takes so many arrays, that a call would cost more."""
+    return cast(Function, _compile(_nrt=False, no_cpython_wrapper=True, forceinline=True)(function))
