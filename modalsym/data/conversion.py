@@ -1,37 +1,169 @@
 """The containers that users hold data in, turned into what a `Dataset` stores."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from modalsym.data.limits import check_padding
+from modalsym.data.names import role_of
+from modalsym.data.options import TableOptions
 from modalsym.errors import DataError
 
 LAYOUT = "Arrays are laid out (instances, variables, *axes)."
+#: `(origin, spacing, unit)`
+Grid = tuple[float, float, str]
 
 
 class Converted(NamedTuple):
     #: A real array `(instances, variables, *axes)`, perhaps lazy, or a list of instances of unequal shape.
     values: Any
     variables: Sequence[str] | None = None
-    #: `(origin, spacing, unit)`, or None, for each axis.
-    grids: Sequence[tuple[float, float, str] | None] | None = None
+    #: One for each axis.
+    grids: Sequence[Grid | None] | None = None
 
 
 def convert(values: Any) -> Converted:
+    if isinstance(values, str | os.PathLike):
+        raise DataError(
+            f"Got the text or path {str(values)[:200]!r} as data. Read a file with modalsym.read."
+        )
     if hasattr(values, "columns"):
-        names = list(values.columns) if all(isinstance(name, str) for name in values.columns) else None
-        return Converted(_array(values), names)
-    if isinstance(values, list | tuple) and len({np.shape(instance) for instance in values}) > 1:
-        return Converted(_unequal(values))
+        return _from_frame(values)
+    if isinstance(values, Mapping) and not hasattr(values, "tocsr"):
+        return from_variables(values)
+    if getattr(getattr(values, "index", None), "nlevels", 1) > 1:
+        return _from_frame(values.to_frame())
+    if isinstance(values, np.ndarray) and values.dtype.names:
+        return from_variables({name: values[name] for name in values.dtype.names})
+    if isinstance(values, np.ndarray) and values.dtype == object and values.ndim == 1:
+        values = list(values)
+    if isinstance(values, list | tuple) and values:
+        if all(hasattr(instance, "columns") for instance in values):
+            return _from_recordings(values)
+        if any(isinstance(instance, np.ma.MaskedArray) for instance in values) or not _rectangular(values):
+            return Converted(_stack([_real(instance) for instance in values]))
     return Converted(_array(values))
+
+
+def _from_frame(frame: Any) -> Converted:
+    names = list(frame.columns) if all(isinstance(name, str) for name in frame.columns) else None
+    if not hasattr(frame, "iloc") or not len(frame) or _is_plain(frame):
+        return Converted(_array(frame), names)
+    from modalsym.data.layouts import arrange, flatten  # these need pandas, which arrays do not
+
+    frame, options = flatten(frame if frame.index.nlevels > 1 else frame.rename_axis(None), TableOptions())
+    try:
+        converted = arrange(frame, options, guess_label=False, guess_wide=False).converted
+    except DataError as error:
+        hint = (
+            " These options belong to modalsym.read, which takes a DataFrame too."
+            if "(--" in str(error)
+            else ""
+        )
+        raise DataError(f"{error}{hint}") from None
+    return converted if names else converted._replace(variables=None)
+
+
+def _is_plain(frame: Any) -> bool:
+    """Whether a DataFrame is a table of variables and nothing else."""
+    return (
+        frame.index.nlevels == 1
+        and not any(
+            isinstance(name, str) and role_of(name) in ("id", "time", "row number") for name in frame.columns
+        )
+        and all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in set(frame.dtypes))
+    )
+
+
+def _from_recordings(frames: Sequence[Any]) -> Converted:
+    from modalsym.data.layouts import arrange, join_recordings
+
+    frame, options = join_recordings(
+        {f"instance {row}": own for row, own in enumerate(frames)}, TableOptions()
+    )
+    named = all(isinstance(name, str) for name in frames[0].columns)
+    return arrange(frame, options, named=named, guess_label=False).converted
+
+
+def from_variables(variables: Mapping[Any, Any]) -> Converted:
+    """A name for each `(instances, *axes)` array, or list of `(*axes)` arrays."""
+    names = [str(name) for name in variables]
+    for name, own in zip(names, variables.values(), strict=True):
+        if (
+            not hasattr(own, "__len__")
+            or isinstance(own, str)
+            or getattr(own, "ndim", 1) == 0
+            or not len(own)
+        ):
+            raise DataError(f"Variable {name!r} needs an array with a row per instance.")
+    columns = [_real(own) if _rectangular(own) else list(map(_real, own)) for own in variables.values()]
+    if not columns:
+        raise DataError("Got no variables.")
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != len(columns[0]):
+            raise DataError(
+                f"Variable {name!r} has {len(column)} instances, and {names[0]!r} has {len(columns[0])}."
+            )
+    shapes = {getattr(column, "shape", None) for column in columns}
+    if len(shapes) == 1 and None not in shapes:
+        return Converted(np.stack(columns, axis=1), names)
+    instances = []
+    for row, cells in enumerate(zip(*columns, strict=True)):
+        for name, cell in zip(names, cells, strict=True):
+            if cell.shape != cells[0].shape:
+                raise DataError(
+                    f"In instance {row}, variable {name!r} has shape {cell.shape} and {names[0]!r} has "
+                    f"{cells[0].shape}. The variables of an instance share their points: "
+                    "use NaN for a missing one."
+                )
+        instances.append(np.stack(cells))
+    return Converted(_stack(instances), names)
+
+
+def stack_points(values: np.ndarray, instances: np.ndarray, variables: np.ndarray, points: np.ndarray) -> Any:
+    """Series from scattered values, whose three indices broadcast to them. Other points are missing."""
+    lengths = np.zeros(instances.max() + 1, np.int64)
+    np.maximum.at(lengths, instances.ravel(), points.ravel() + 1)
+    count = int(variables.max()) + 1
+    check_padding(count * lengths.sum(dtype=float), values.size, "Filling in the missing points")
+    ends = np.cumsum(count * lengths)
+    flat = np.full(ends[-1], np.nan)
+    flat[(ends - count * lengths)[instances] + variables * lengths[instances] + points] = values
+    return split_series(flat, count, lengths)
+
+
+def split_series(flat: np.ndarray, variables: int, lengths: np.ndarray) -> Any:
+    """Series stored one after another, as an array or, if their lengths differ, a list."""
+    if (lengths == lengths[0]).all():
+        return flat.reshape(len(lengths), variables, lengths[0])
+    return [part.reshape(variables, -1) for part in np.split(flat, np.cumsum(variables * lengths)[:-1])]
+
+
+def without_padding(series: np.ndarray) -> Any:
+    """Series that a format had to pad to one length, cut after their last point with a value."""
+    present = ~np.isnan(series).all(axis=1)
+    lengths = series.shape[2] - present[:, ::-1].argmax(axis=1)
+    if (lengths == lengths[0]).all():
+        return np.ascontiguousarray(series[:, :, : lengths[0]])
+    return [instance[:, :length] for instance, length in zip(series, lengths, strict=True)]
+
+
+def _rectangular(values: Any) -> bool:
+    if hasattr(values, "dtype") and values.dtype != object:
+        return True
+    try:
+        return isinstance(values, list | tuple) and len({np.shape(own) for own in values}) == 1
+    except ValueError:
+        return False
 
 
 def _array(values: Any) -> Any:
     if hasattr(values, "tocsr"):
         raise DataError("Sparse input is not supported. Convert it with .toarray().")
-    lazy = isinstance(values, np.memmap) or hasattr(values, "chunks")
-    array = values if lazy else _real(values)
+    lazy = isinstance(values, np.memmap) or getattr(values, "chunks", None) is not None
+    array = values if lazy and np.dtype(values.dtype).kind in "biuf" else _real(values)
     if array.ndim < 2:
         raise DataError(
             f"Got a {array.ndim}-D array. {LAYOUT} Reshape your data: one series is x[None, None]."
@@ -40,9 +172,16 @@ def _array(values: Any) -> Any:
 
 
 def _real(values: Any) -> np.ndarray:
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise DataError(f"The variables of one instance must have the same shape. {LAYOUT}") from None
     if array.dtype.kind == "c":
         raise DataError("Complex data not supported.")
+    if array.dtype.kind in "mMV":
+        raise DataError(f"The values must be numbers, and are {array.dtype}.")
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.nan, _real(array))
     if array.dtype.kind in "biuf":
         return array
     try:
@@ -51,9 +190,10 @@ def _real(values: Any) -> np.ndarray:
         raise DataError(f"The values must be numbers: {error}") from None
 
 
-def _unequal(values: Sequence[Any]) -> list[np.ndarray]:
-    instances = [_real(instance) for instance in values]
+def _stack(instances: list[np.ndarray]) -> Any:
     first = instances[0]
+    if all(instance.shape == first.shape for instance in instances):
+        return _array(np.stack(instances))
     for row, instance in enumerate(instances):
         if instance.ndim != first.ndim or instance.ndim < 2 or len(instance) != len(first):
             raise DataError(

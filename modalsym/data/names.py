@@ -1,0 +1,59 @@
+"""What the name of a column says of its role. This is all that a plain DataFrame is asked."""
+
+import functools
+import re
+import unicodedata
+
+_UNITS = {
+    "ns": "ns nanosecond nanoseconds",
+    "us": "us μs microsecond microseconds",
+    "ms": "ms msec millis millisecond milliseconds",
+    "s": "s sec secs second seconds",
+    "min": "min mins minute minutes",
+    "h": "h hr hrs hour hours",
+    "d": "d day days",
+    "week": "week weeks",
+    "month": "month months",
+    "year": "year years",
+    "nm": "nm",
+    "Hz": "hz",
+}
+UNITS = {spelling: unit for unit, spellings in _UNITS.items() for spelling in spellings.split()}
+
+# The first role that fits is taken.
+_ROLES = {
+    "label": r"(class|label|target)(e?s)?|class_(label|name|val|value|id)|label_id",
+    "row number": r"|unnamed_\d+|index|row_(id|no|number)",
+    "id": r"(.+_)?(id|uuid)|(instance|case|series|recording|trial|subject|patient|participant|session)"
+    r"(id|_(no|number|index))?|instances|file_?name",
+    "time": r"(time|date|date_?time|time_?stamp|time_?step|time_?points?|time_(index|idx)|elapsed(_time)?)"
+    rf"(_(utc|{'|'.join(UNITS)}))?",
+    # These are as often measurements (T for temperature), so they count only where a time is needed.
+    "perhaps time": r"t(_(s|ms|us|ns|min|h))?|ts|step|frame|tick|sample|point|visit|wavelength"
+    r"|ms|(milli)?seconds?|minutes?|hours?|days?|weeks?|months?|years?",
+}
+_PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
+
+
+def words(name: str) -> list[str]:
+    """The words of a name, in lower case.
+
+    >>> words("PatientID"), words("Time (ms)")
+    (['patient', 'id'], ['time', 'ms'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+@functools.lru_cache(maxsize=2**16)
+def role_of(name: str) -> str | None:
+    """One of the keys of `_ROLES`, or None for a name that may be any variable's."""
+    key = "_".join(words(name))
+    if name.strip() and not key:
+        return None
+    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(key)), None)
+
+
+def unit_of(name: str) -> str:
+    """The unit that ends a name such as `time_ms`, or ''."""
+    return UNITS.get("".join(words(name)[-1:]), "")

@@ -1,0 +1,128 @@
+"""The `.ts` format of aeon, sktime and the UEA and UCR archives."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from modalsym.data.conversion import Converted, stack_points
+from modalsym.data.grids import locate
+from modalsym.data.options import quoted
+from modalsym.errors import DataError
+from modalsym.io.record import Options, Record, as_data
+from modalsym.io.series_text import Runs, content_lines, declared_labels, scatter, stack_runs
+
+Header = dict[str, list[str]]
+_PAIR = re.compile(r"\s*\(([^(),]*),([^(),]*)\)\s*(,|:|$)")
+_NO_PAIRS = re.compile(r"\s*:")
+
+
+def read_ts(path: Path, options: Options) -> Record:
+    lines = content_lines(path, options)
+    header = _header(lines)
+    numeric, stamped = _flag(header, "targetlabel"), _flag(header, "timestamps")
+    labelled = _flag(header, "classlabel") or numeric
+    runs = Runs()
+    labels: list[str] = []
+    stamps: list[str] = []
+    for number, line in lines:
+        if labelled:
+            line, colon, label = line.rpartition(":")
+            if not colon or (stamped and label.endswith(")") and "(" not in label):
+                raise DataError(f"Line {number} does not end with a colon and a label. Is the file cut off?")
+            labels.append(label.strip())
+        runs.add(number, _stamped_runs(line, number, stamps) if stamped else line.split(":"), len(line))
+    values, lengths = runs.finish()
+    _check_claims(header, lengths, runs.lines)
+    y = (
+        declared_labels(labels, runs.lines, None if numeric else header["classlabel"][1:], options)
+        if labelled
+        else None
+    )
+    converted = (
+        _on_grid(values, lengths, stamps, runs.lines, options)
+        if stamped
+        else Converted(stack_runs(values, lengths))
+    )
+    return Record(as_data(converted), y, numeric_target=numeric)
+
+
+def _header(lines: Iterator[tuple[int, str]]) -> Header:
+    header: Header = {}
+    for number, line in lines:
+        tag, *words = line.split()
+        if not tag.startswith("@"):
+            raise DataError(f"Line {number} begins {quoted([line])} where a header line or @data should be.")
+        if tag.lower() == "@data":
+            if words:
+                raise DataError(f"Line {number} has more text after @data.")
+            if "classlabel" not in header and "targetlabel" not in header:
+                raise DataError("The header needs a line @classLabel or @targetLabel, with true or false.")
+            return header
+        header[tag[1:].lower()] = words
+    raise DataError("There is no line @data.")
+
+
+def _flag(header: Header, tag: str) -> bool:
+    word = "".join(header.get(tag, ["false"])[:1]).lower()
+    if word not in ("true", "false"):
+        raise DataError(f"The header's @{tag} must be true or false, and is {quoted([word])}.")
+    return word == "true"
+
+
+def _check_claims(header: Header, lengths: np.ndarray, lines: list[int]) -> None:
+    """The header's sizes only check the data; nothing is allocated from them.
+
+    @univariate and @missing are not checked, since published files get them wrong.
+    """
+    claimed = " ".join(header.get("dimensions", header.get("dimension", [])))
+    if claimed and claimed != str(lengths.shape[1]):
+        raise DataError(
+            f"The header says @dimensions {claimed[:30]}, and line {lines[0]} has {lengths.shape[1]}."
+        )
+    if _flag(header, "equallength"):
+        claimed = " ".join(header.get("serieslength", []))
+        if claimed and claimed != str(lengths[0, 0]):
+            raise DataError(
+                f"The header says @seriesLength {claimed[:30]}, "
+                f"and line {lines[0]} has {lengths[0, 0]} points."
+            )
+        for row, variable in np.argwhere(lengths != lengths[0, 0])[:1]:
+            raise DataError(
+                f"The header says @equalLength true, but line {lines[row]} has {lengths[row, variable]} "
+                f"points in variable {variable + 1}, and the first series has {lengths[0, 0]}."
+            )
+
+
+def _stamped_runs(line: str, number: int, stamps: list[str]) -> list[str]:
+    """The values of `(time,value),(time,value):...` as plain runs. The times are added to `stamps`."""
+    runs: list[list[str]] = [[]]
+    at = 0
+    while at < len(line):
+        if match := _PAIR.match(line, at):
+            stamps.append(match[1].strip())
+            runs[-1].append(match[2])
+        elif not (match := _NO_PAIRS.match(line, at)):
+            raise DataError(
+                f"Line {number} has {quoted([line[at : at + 40]])} where (time,value) should be, "
+                "since the header says @timeStamps true."
+            )
+        at = match.end()
+        if match[0].endswith(":"):
+            runs.append([])
+    if not all(runs):
+        raise DataError(f"Line {number} has no (time,value) in variable {runs.index([]) + 1}.")
+    return [",".join(run) for run in runs]
+
+
+def _on_grid(
+    values: np.ndarray, lengths: np.ndarray, stamps: list[str], lines: list[int], options: Options
+) -> Converted:
+    instances, variables, _ = scatter(lengths)
+    times = pd.Series(stamps, pd.Index(np.array(lines)[instances], name="line"), name="time")
+    if times.str.fullmatch(r"-?[0-9]{1,18}").all():
+        times = times.astype(np.int64)
+    positions, grid = locate(times, instances, options, variables)
+    return Converted(stack_points(values, instances, variables, positions), None, [grid])
