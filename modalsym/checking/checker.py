@@ -1,5 +1,6 @@
 """Model checking: on which instances, and at which worlds, a formula holds."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from modalsym.checking.labelling import Labeller
 from modalsym.checking.scopes import at_worlds
 from modalsym.checking.validation import validate, warn_of_dead_ends
 from modalsym.data.dataset import Dataset, as_dataset, world_bounds, world_slices
+from modalsym.data.distributed import map_instances
 from modalsym.logic import formulas as f
 from modalsym.logic.frames import MAX_WORLDS, Frame
 from modalsym.logic.parsing import parse
@@ -32,10 +34,14 @@ def check(formula: str | f.Formula, X: Any, world: Any = None) -> np.ndarray:
     array([ True, False])
     """
     formula, data = parse(formula), as_dataset(X)
-    truth = check_many([formula], data, world)[0]
+    truth = map_instances(functools.partial(_check_one, formula, world), data)
     if world is None:
         warn_of_dead_ends(formula, data.d)
     return truth
+
+
+def _check_one(formula: f.Formula, world: Any, data: Dataset) -> np.ndarray:
+    return check_many([formula], data, world)[0]
 
 
 def check_many(formulas: Sequence[f.Formula], data: Dataset, world: Any = None) -> np.ndarray:

@@ -29,7 +29,13 @@ class Labeller:
     lacks hold anything, and are masked before a modality looks at them.
     """
 
-    def __init__(self, data: Dataset, rows: slice | np.ndarray, step: tuple[int, ...], shape: tuple[int, ...] | None = None) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        rows: slice | np.ndarray,
+        step: tuple[int, ...],
+        shape: tuple[int, ...] | None = None,
+    ) -> None:
         self.data, self.rows, self.shapes = data, rows, data.shapes[rows]
         self.count = len(self.shapes)
         self.frame = Frame.of(shape or (self.shapes.max(axis=0) if data.ragged else self.shapes[0]), step)

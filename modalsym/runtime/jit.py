@@ -5,19 +5,29 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+#: Casts for kernels, in which `int` leaves a narrow type as it is. An unsigned index needs no wrap-around test.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+uint64: Callable[[Any], Any] = np.uint64
 
 # NumPy's error model gives NaN for 0/0, and drops the checks that would stop a loop from vectorising.
 _compile = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
     try:
-        return cast(Function, _compile(cache=True)(function))
+        return cast(Function, _compile(cache=True, **options)(function))
     except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return cast(Function, _compile()(function))
+        return cast(Function, _compile(**options)(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """A `kernel` that allocates nothing, and so, like an `inner` function, counts no references."""
+    return kernel(function, _nrt=False)
 
 
 def inner(function: Function) -> Function:

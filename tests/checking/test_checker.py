@@ -118,7 +118,7 @@ def test_warns_of_a_modality_that_reaches_nothing():
         ("red", (3,), "is a variable"),
         ("max(red) > 1", (), "laid out"),
         ("<U>red > 1", (), "laid out"),
-        ("step 2: <U>at(1:4)", (6,), "multiples of the step"),
+        ("step 2: <U>at(1:4)", (6,), "multiple of the step"),
         ("step 2,2: <U>true", (6,), "names 2 axes"),
     ],
 )

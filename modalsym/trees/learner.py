@@ -1,0 +1,256 @@
+"""`Learner`: the parameters that trees and forests share, and the way from them to a `Grower`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import has_fit_parameter
+
+from modalsym.data.dataset import Dataset
+from modalsym.errors import DataError, ModalsymError
+from modalsym.logic import formulas as f
+from modalsym.logic.relations import relation_set
+from modalsym.selection.base import SchemaMixin, Selection
+from modalsym.trees import targets as target_checks
+from modalsym.trees import vocabulary
+from modalsym.trees.alphabet import Alphabet
+from modalsym.trees.growth import Grower, Stopping
+from modalsym.trees.pair_discovery import discover_pairs
+from modalsym.trees.pruning import best_first_splits, paying_splits
+from modalsym.trees.search import Effort
+from modalsym.trees.structure import Tree
+from modalsym.trees.sweeps import Targets
+from modalsym.trees.training import Training
+
+#: Each link of a chain nests its rule two deeper, and every rule has to stay within `MAX_NESTING`.
+MAX_MODAL_DEPTH = 32
+ALL = 1 << 40
+_WHOLE_FROM = {"max_depth": 1, "max_leaf_nodes": 2, "max_modal_depth": 0, "n_estimators": 1}
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "splitter": ("best", "random"),
+    "scopes": (True, False),
+    "lookahead": (True, False),
+    "prune": ("auto", True, False),
+    "bootstrap": ("auto", True, False),
+}
+
+
+class Problem(NamedTuple):
+    """What `fit` was given, checked, and without the instances that have no weight."""
+
+    data: Dataset
+    targets: Targets
+    groups: np.ndarray | None
+    #: Where these instances stand among those given.
+    rows: np.ndarray
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Learner(SchemaMixin, BaseEstimator):
+    features: Any = None
+    relations: Any = None
+    step: Any = "auto"
+    start: Any = "global"
+    scopes: bool = True
+    lookahead: bool = True
+    max_modal_depth: int | None = None
+    criterion: str = "entropy"
+    splitter: str = "best"
+    max_depth: int | None = None
+    min_samples_split: int | float = 2
+    min_samples_leaf: int | float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: Any = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    random_state: Any = None
+    n_jobs: int | None = None
+
+    _criteria: ClassVar[tuple[str, ...]]
+    #: The default functions, on series and on more axes.
+    _functions: ClassVar[tuple[Sequence[str], Sequence[str]]]
+    _is_forest: ClassVar[bool] = False
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags
+
+    def _check_parameters(self) -> None:
+        def require(name: str, holds: Any, wanted: str) -> None:
+            if not holds:
+                raise ModalsymError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+
+        for name, options in {**_CHOICES, "criterion": self._criteria}.items():
+            require(name, getattr(self, name, options[0]) in options, " or ".join(map(repr, options)))
+        for name, least in _WHOLE_FROM.items():
+            value = getattr(self, name, least)
+            unset = value is None and name != "n_estimators"
+            require(
+                name,
+                unset or (isinstance(value, Integral) and int(value) >= least),
+                f"a whole number from {least} up",
+            )
+        for name, least in (
+            ("min_samples_split", 2),
+            ("min_samples_leaf", 1),
+            ("max_features", 1),
+            ("max_samples", 1),
+        ):
+            value = getattr(self, name, None)
+            named = (
+                value in (None, "auto", "sqrt", "log2")[: {"max_features": 4, "max_samples": 1}.get(name, 0)]
+            )
+            counted = (
+                int(value) >= least
+                if isinstance(value, Integral)
+                else isinstance(value, float) and 0 < value <= 1
+            )
+            require(name, named or counted, f"a count from {least} up, or a share between 0 and 1")
+        for name, most in (
+            ("min_weight_fraction_leaf", 0.5),
+            ("min_impurity_decrease", math.inf),
+            ("ccp_alpha", math.inf),
+        ):
+            value = getattr(self, name)
+            require(name, isinstance(value, Real) and 0 <= float(value) <= most, f"a number from 0 to {most}")
+        require(
+            "n_jobs",
+            self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs),
+            "a whole number other than 0",
+        )
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Problem:
+        self._check_parameters()
+        data = self._remember(X)
+        labels = target_checks.checked_labels(y, len(data), type(self).__name__)
+        weights = target_checks.checked_weights(sample_weight, len(data))
+        groups = target_checks.group_indices(groups, len(data))
+        if self.criterion == "squared_error":
+            outcomes, classes = target_checks.numeric_values(labels), 0
+        else:
+            self.classes_, outcomes = target_checks.encode_classes(labels)
+            classes = len(self.classes_)
+            weights = weights * self._class_weights(labels, weights)
+        rows = np.flatnonzero(weights)
+        if not len(rows):
+            raise DataError("Every sample weight is zero, so there is nothing to learn from.")
+        targets = target_checks.make_targets(
+            outcomes[rows], classes, weights[rows], self.criterion in ("entropy", "log_loss")
+        )
+        return Problem(
+            data if len(rows) == len(data) else data[rows],
+            targets,
+            groups if groups is None else groups[rows],
+            rows,
+        )
+
+    def _class_weights(self, labels: np.ndarray, weights: np.ndarray) -> np.ndarray | float:
+        class_weight = getattr(self, "class_weight", None)
+        if class_weight is None:
+            return 1.0
+        try:
+            factors = compute_sample_weight(
+                "balanced" if class_weight == "balanced_subsample" else class_weight, labels
+            )
+        except ValueError as error:
+            raise ModalsymError(f"class_weight: {error}") from None
+        return target_checks.checked_weights(factors, len(labels))
+
+    def _selection(self, problem: Problem) -> Selection:
+        data, targets = problem.data, problem.targets
+        if hasattr(self.features, "fit"):
+            labels = targets.values if targets.numeric else self.classes_[targets.slots]
+            grouped = problem.groups is not None and has_fit_parameter(self.features, "groups")
+            self.selector_ = clone(self.features).fit(
+                data, labels, **({"groups": problem.groups} if grouped else {})
+            )
+            if not hasattr(self.selector_, "selection_"):
+                raise ModalsymError(
+                    f"{type(self.features).__name__} does not select features that a rule can name. Put it before the learner in a Pipeline."
+                )
+            return self.selector_.selection_
+        if self.features is not None:
+            return Selection(self.features)
+        return Selection(tuple(self._functions[data.d > 1] if data.d else data.variables))  # type: ignore[arg-type]
+
+    def _dtype(self, data: Dataset) -> type:
+        """One tree, or a table, gets fine thresholds. The trees of a forest make up for coarse ones."""
+        return np.uint8 if self._is_forest and data.d else np.uint16
+
+    def _alphabet(self, problem: Problem) -> Alphabet:
+        data, selection = problem.data, self._selection(problem)
+        features = vocabulary.choose_features(selection.features, data)
+        frame = vocabulary.choose_frame(
+            self.step, data, len(features) * len(data) * np.dtype(self._dtype(data)).itemsize
+        )
+        Training.require_room(frame, len(features), len(data), self._dtype(data))
+        windows = list(
+            dict.fromkeys(vocabulary.snapped(window, frame) for window in selection.windows if data.d)
+        )
+        scopes: tuple[f.Formula, ...] = (f.TRUE,)
+        spots = np.empty((int(not data.d), data.d, 2), np.int64)
+        if self.scopes and data.d:
+            scopes = vocabulary.choose_scopes(frame, windows, rich=self._is_forest)
+            spots = vocabulary.choose_spots(frame, windows, self._most_spots(len(features), len(data)))
+        start = vocabulary.start_spot(self.start, frame, data)
+        relations = relation_set(selection.relations if self.relations is None else self.relations, data.d)
+        if start is None:
+            return Alphabet(frame.step, features, relations, scopes, spots)
+        return Alphabet(frame.step, features, relations, scopes, np.concatenate([spots, start]), len(spots))
+
+    def _most_spots(self, features: int, instances: int) -> int:
+        raise NotImplementedError
+
+    def _effort(self, alphabet: Alphabet, columns: int) -> Effort:
+        """`columns` is `max_features` as a count."""
+        raise NotImplementedError
+
+    def _grower(self, problem: Problem, alphabet: Alphabet | None = None) -> tuple[Alphabet, Grower]:
+        """Code the data, by a known alphabet or by a new one, to which the pair search adds."""
+        data, count = problem.data, len(problem.data)
+        training = Training(alphabet or self._alphabet(problem), data, self._dtype(data), self.n_jobs)
+        depth = min(MAX_MODAL_DEPTH, ALL if self.max_modal_depth is None else self.max_modal_depth)
+        named = {None: ALL, "sqrt": math.isqrt(training.features), "log2": training.features.bit_length() - 1}
+        columns = named.get(self.max_features) if self.max_features in named else self.max_features
+        if columns != "auto":
+            columns = max(1, as_count(columns, training.features, math.floor))
+        effort = self._effort(training.alphabet, columns)._replace(
+            random_cuts=self._random_cuts(data), max_modal_depth=depth
+        )
+        if not (self.scopes and data.d):
+            # With no scopes to choose among, the decision of largest gain is taken, and margins only break ties.
+            effort = effort._replace(spot_cost=0.0, relation_cost=0.0, margin_bonus=1e-8)
+        leaf = as_count(self.min_samples_leaf, count)
+        stopping = Stopping(
+            min(self.max_depth or ALL, (self.max_leaf_nodes or ALL) - 1),
+            max(2 * leaf, as_count(self.min_samples_split, count)),
+            leaf,
+            float(self.min_weight_fraction_leaf),
+            float(self.min_impurity_decrease),
+        )
+        if self.lookahead and depth > 1 and alphabet is None and training.alphabet.relations:
+            independence = target_checks.independence(problem.targets, problem.groups)
+            discover_pairs(training, problem.targets, independence, thorough=not self._is_forest)
+        return training.alphabet, training.grower(effort, stopping)
+
+    def _random_cuts(self, data: Dataset) -> bool:
+        return self.splitter == "random"
+
+    def _trimmed(self, tree: Tree) -> Tree:
+        if self.max_leaf_nodes:
+            tree = tree.pruned(best_first_splits(tree, self.max_leaf_nodes))
+        if self.ccp_alpha:
+            tree = tree.pruned(paying_splits(tree, tree.gain / tree.weight[0] - self.ccp_alpha))
+        return tree
+
+
+def as_count(value: Any, total: int, rounding: Any = math.ceil) -> int:
+    """A count as it is, and a share as a count of `total`."""
+    return int(value) if isinstance(value, Integral) else rounding(value * total)

@@ -1,0 +1,179 @@
+"""Levels turn a feature's values into small integer codes, on which thresholds are searched.
+
+The code of a value is 1 plus the number of levels below it, and 0 is no value. So `f <= t` is
+exactly `1 <= code <= cut` whenever t is a level, or the levels are all the values that occur.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from modalsym.runtime.jit import inlined, inner, kernel, uint64
+
+_LARGEST = np.finfo(float).max
+_BUCKETS_PER_LEVEL = 8
+
+
+class Coding(NamedTuple):
+    """The levels of many columns, with a table of first guesses that makes coding a look-up."""
+
+    #: The sorted levels of each column, and then an infinity.
+    levels: np.ndarray
+    starts: np.ndarray
+    guesses: np.ndarray
+    #: For each column, the origin and the scale of its evenly spaced buckets.
+    buckets: np.ndarray
+
+    @classmethod
+    def of(cls, levels: Sequence[np.ndarray]) -> "Coding":
+        starts = np.cumsum([0, *(len(own) + 1 for own in levels)])
+        infinity = np.array([np.inf])
+        joined = np.concatenate([np.empty(0), *(part for own in levels for part in (own, infinity))])
+        coding = cls(
+            joined, starts, np.zeros(_BUCKETS_PER_LEVEL * len(joined), np.uint32), np.empty((len(levels), 2))
+        )
+        _fill_guesses(coding)
+        return coding
+
+    def column(self, index: int) -> np.ndarray:
+        return self.levels[self.starts[index] : self.starts[index + 1] - 1]
+
+
+@inner
+def short_decimal(low: float, high: float) -> float:
+    """A number t with few digits and `low <= t < high`, in the middle half of the gap."""
+    middle, reach = low / 2 + high / 2, high / 4 - low / 4
+    if 0 < reach < np.inf:
+        coarsest = math.floor(math.log10(reach)) + 2
+        for power in range(coarsest, coarsest - 3, -1):
+            # Whole powers of ten are exact, so dividing by one gives the double that the decimal reads as.
+            unit = 10.0 ** abs(power)
+            rounded = np.rint(middle / unit) * unit if power >= 0 else np.rint(middle * unit) / unit
+            if abs(rounded - middle) <= reach and low < rounded < high:
+                return rounded + 0.0
+    return middle if low <= middle < high else low
+
+
+@inner
+def count_up_to(levels: np.ndarray, value: float) -> int:
+    low, high = 0, len(levels)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if levels[middle] <= value else (low, middle)
+    return low
+
+
+@inner
+def choose_threshold(levels: np.ndarray, exact: bool, below: int, above: int) -> float:
+    """A threshold between the codes `below` and `above`, which coding tests without error."""
+    low, high = levels[below - 1], levels[min(above - (1 if exact else 2), len(levels) - 1)]
+    threshold = short_decimal(low, high)
+    if exact:
+        return threshold
+    nearest = count_up_to(levels, threshold) - 1
+    if levels[nearest] < threshold and levels[nearest + 1] - threshold < threshold - levels[nearest]:
+        nearest += 1
+    return levels[nearest]
+
+
+@kernel
+def _gap_levels(values: np.ndarray, most: int, keep_values: bool) -> tuple[np.ndarray, bool]:
+    count = 0
+    for value in values:
+        if abs(value) <= _LARGEST and (count == 0 or value > values[count - 1]):
+            values[count] = value
+            count += 1
+    levels = np.zeros(min(count, most) + 2)
+    if count == 0:
+        return levels[:1], False
+    low, high = values[0], values[count - 1]
+    exact, made = keep_values and count <= most, 1
+    if exact:
+        for index in range(count):
+            levels[made + index] = values[index]
+        made += count
+    elif count <= most:
+        for index in range(1, count):
+            levels[made] = short_decimal(values[index - 1], values[index])
+            made += 1
+    else:
+        # Quantiles alone would straddle an empty gap, and blur the tails where extremes live.
+        half = most // 2
+        width, apart = high / half - low / half, count / half
+        for index in range(half):
+            first, last = int(index * apart), min(count - 1, int((index + 1) * apart))
+            levels[made] = short_decimal(values[first], values[last])
+            levels[made + 1] = short_decimal(low + index * width, min(high, low + (index + 1) * width))
+            made += 2
+    # One level beyond each end lets a decision ask whether there is any value at all.
+    margin = (high / 4 - low / 4) if high > low else max(1.0, abs(high))
+    levels[0] = short_decimal(max(low - margin, -_LARGEST), low)
+    levels[made] = short_decimal(high, min(high + margin, _LARGEST))
+    return levels[: made + 1], exact
+
+
+def choose_levels(sample: np.ndarray, most: int, complete: bool = False) -> tuple[np.ndarray, bool]:
+    """At most `most + 2` levels, and whether they are the values themselves, as a `complete` sample allows."""
+    levels, exact = _gap_levels(np.sort(sample, axis=None), most, complete)
+    levels.sort()
+    return levels, exact
+
+
+@inlined
+def _bucket(value: float, origin: float, scale: float, last: int) -> int:
+    place = (value - origin) * scale
+    return int(min(place, last)) if place > 0 else 0
+
+
+@kernel
+def _fill_guesses(coding: Coding) -> None:
+    for column in range(len(coding.buckets)):
+        first, stop = coding.starts[column], coding.starts[column + 1]
+        levels = coding.levels[first : stop - 1]
+        guesses = coding.guesses[_BUCKETS_PER_LEVEL * first : _BUCKETS_PER_LEVEL * stop]
+        origin = levels[len(levels) // 32]
+        span = levels[-1 - len(levels) // 32] - origin
+        scale = len(guesses) / span if 1e-300 < span < np.inf else 1.0
+        coding.buckets[column, 0], coding.buckets[column, 1] = origin, scale
+        for level in levels:
+            guesses[_bucket(level, origin, scale, len(guesses) - 2) + 1] += 1
+        for bucket in range(1, len(guesses)):
+            guesses[bucket] += guesses[bucket - 1]
+
+
+@kernel
+def encode(
+    coding: Coding,
+    columns: np.ndarray,
+    values: np.ndarray,
+    codes: np.ndarray,
+    starts: np.ndarray,
+    strides: tuple[int, int],
+) -> None:
+    """Code `values[row, k, i]` by the levels of `columns[k]`, into `codes[starts[k] + row * strides[0] + i * strides[1]]`."""
+    buckets = np.empty(values.shape[2], np.uint32)
+    for k, column in enumerate(columns):
+        first, stop = coding.starts[column], coding.starts[column + 1]
+        levels = coding.levels[first:stop]
+        guesses = coding.guesses[_BUCKETS_PER_LEVEL * first : _BUCKETS_PER_LEVEL * stop]
+        origin, scale = coding.buckets[column, 0], coding.buckets[column, 1]
+        for row in range(len(values)):
+            for i in range(len(buckets)):
+                buckets[i] = _bucket(values[row, k, i], origin, scale, len(guesses) - 2)
+            start = starts[k] + row * strides[0]
+            for i in range(len(buckets)):
+                value, below = values[row, k, i], uint64(guesses[buckets[i]])
+                below += uint64(levels[below] < value)
+                if levels[below] < value:
+                    below = _finish_search(levels, value, below, uint64(guesses[buckets[i] + 1]))
+                codes[uint64(start + i * strides[1])] = (below + uint64(1)) * uint64(value == value)
+
+
+@inlined
+def _finish_search(levels: np.ndarray, value: float, low: np.uint64, high: np.uint64) -> np.uint64:
+    while low < high:
+        middle = (low + high) >> uint64(1)
+        low, high = (middle + uint64(1), high) if levels[middle] < value else (low, middle)
+    return low

@@ -1,0 +1,2 @@
+def discover_pairs(*a, **k):
+    pass

@@ -1,0 +1,234 @@
+"""The search for a node's decision.
+
+For a fixed relation, scope, column and direction, an instance reduces to one key: the extreme code
+over the worlds that it can reach. What is left is a sweep over those keys.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from modalsym.runtime.jit import inlined, inner, int64, kernel, uint64
+from modalsym.runtime.simd import masked_extremes
+from modalsym.trees.alphabet import GLOBAL, IDENTITY
+from modalsym.trees.sweeps import Node, Summary, best_cut, gain_at, key_range, keys_around
+from modalsym.trees.table import Table
+from modalsym.trees.world_sets import WorldSets, reach
+
+
+class Columns(NamedTuple):
+    """What the search knows of each column. The features come first, and then the pair formulas."""
+
+    features: int
+    count: int
+    levels: np.ndarray
+    level_starts: np.ndarray
+    exact: np.ndarray
+    modal_depths: np.ndarray
+    #: `(columns, scopes, 2, instances)`: the lowest and the highest code in a scope, which U always sees.
+    extremes: np.ndarray
+
+
+class Effort(NamedTuple):
+    """How many of each choice a node tries. Where that is not all of them, they are drawn at random."""
+
+    columns: int
+    scopes: int
+    spots: int
+    relations: int
+    #: How many of the columns are tried under each relation.
+    related_columns: int
+    #: The chance that a node is offered the pair formulas.
+    pairs: float
+    #: A larger node compares its candidates on a sample of this size.
+    instances: int
+    random_cuts: bool
+    #: A candidate's gain counts for less by these shares if it has a scope, a spot or a relation ...
+    scope_cost: float
+    spot_cost: float
+    relation_cost: float
+    #: ... and for more by this, times the share of the keys' range that is empty around its threshold.
+    margin_bonus: float
+    max_modal_depth: int
+
+
+class Draws(NamedTuple):
+    """A random state, and the choices, whose first few entries are the ones drawn."""
+
+    state: np.ndarray
+    columns: np.ndarray
+    scopes: np.ndarray
+    spots: np.ndarray
+    relations: np.ndarray
+
+
+class Split(NamedTuple):
+    merit: float
+    gain: float
+    relation: int
+    scope: int
+    column: int
+    above: bool
+    #: The keys on either side of the threshold.
+    key_below: int
+    key_above: int
+
+
+@inlined
+def draw(state: np.ndarray, count: int) -> int:
+    """A random number below `count`, by SplitMix64."""
+    state[0] += uint64(0x9E3779B97F4A7C15)
+    mixed = (state[0] ^ state[0] >> uint64(30)) * uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> uint64(27)) * uint64(0x94D049BB133111EB)
+    return int64((mixed >> uint64(32)) * uint64(count) >> uint64(32))
+
+
+@inlined
+def shuffle_in(state: np.ndarray, choices: np.ndarray, first: int, stop: int) -> None:
+    """Fill `choices[first:stop]` at random from `choices[first:]`, unless that takes them all."""
+    for place in range(first, stop if stop < len(choices) else first):
+        other = place + draw(state, len(choices) - place)
+        choices[place], choices[other] = choices[other], choices[place]
+
+
+@kernel
+def fill_extremes(table: Table, extremes: np.ndarray, first: int, stop: int) -> None:
+    layout, count = table.layout, len(table.shape_of)
+    masks, words = layout.masks.reshape(-1), layout.masks.shape[2]
+    for column in range(first, stop):
+        for row in range(count):
+            for scope in range(extremes.shape[1]):
+                word = (table.shape_of[row] * layout.masks.shape[1] + scope) * words
+                offset = (column * count + row) * layout.worlds - 64 * word
+                high, low = masked_extremes(table.codes, offset, masks, word, word + words)
+                extremes[column, scope, 0, row], extremes[column, scope, 1, row] = low, high
+
+
+@inlined
+def _key(code: int, above: bool, top: int) -> int:
+    """No value fails either test, so it counts as lowest for `>` and as highest for `<=`."""
+    return code if code else 1 if above else top
+
+
+@inlined
+def load_keys(
+    table: Table,
+    columns: Columns,
+    sets: WorldSets,
+    node: Node,
+    rows: np.ndarray,
+    relation: int,
+    scope: int,
+    column: int,
+    above: bool,
+    fresh: bool,
+) -> None:
+    """Fill `node.keys`. Under a relation both directions are found together, when `fresh`."""
+    layout, keys = table.layout, node.keys
+    top = columns.level_starts[column + 1] - columns.level_starts[column]
+    codes = table.codes[column * len(table.shape_of) * layout.worlds :]
+    if relation != GLOBAL:
+        found, words = sets.spare_rows, sets.reached.shape[1]
+        for i in range(len(rows) if fresh else 0):
+            high, low = masked_extremes(codes, rows[i] * layout.worlds, sets.reached[i], 0, words)
+            found[i] = high << 16 | low
+        for i in range(len(rows)):
+            keys[i] = _key(found[i] >> 16 * above & 0xFFFF, above, top)
+    elif scope >= 0:
+        extremes = columns.extremes[column, scope, int64(above)]
+        for i in range(len(rows)):
+            keys[i] = _key(extremes[uint64(rows[i])], above, top)
+    elif len(layout.spots) == 1:
+        world = layout.spots[0, ~scope]
+        for i in range(len(rows)):
+            keys[i] = _key(codes[uint64(rows[i] * layout.worlds + world)], above, top)
+    else:
+        for i in range(len(rows)):
+            world = layout.spots[table.shape_of[rows[i]], ~scope]
+            keys[i] = _key(codes[rows[i] * layout.worlds + world] if world >= 0 else 0, above, top)
+
+
+@inner
+def find_split(
+    table: Table,
+    columns: Columns,
+    effort: Effort,
+    draws: Draws,
+    sets: WorldSets,
+    node: Node,
+    summary: Summary,
+    rows: np.ndarray,
+    modal_depth: int,
+    stop: np.ndarray,
+) -> tuple[Split, int]:
+    """The decision of most merit, which is negative if there is none, and the number of candidates tried."""
+    best, tried, state = Split(-1.0, 0.0, 0, 0, 0, True, 0, 0), 0, draws.state
+    d = len(table.layout.cells)
+    pairs = columns.count - columns.features if draw(state, 1 << 20) < effort.pairs * (1 << 20) else 0
+    relations = effort.relations if 0 < modal_depth < effort.max_modal_depth else 0
+    shuffle_in(state, draws.relations, 0, relations)
+    # More columns are drawn for as long as none of them can split the node.
+    for first in range(0, columns.features, effort.columns):
+        drawn = min(effort.columns, columns.features - first)
+        shuffle_in(state, draws.columns, first, first + drawn)
+        for turn in range(relations + 2 if d else 1):
+            relation = draws.relations[turn - 2] if turn > 1 else GLOBAL if turn or not d else IDENTITY
+            depth = modal_depth + (relation != IDENTITY) if relation != GLOBAL else min(d, 1)
+            if relation != GLOBAL:
+                reach(table, sets, rows, relation)
+            own = drawn if relation == GLOBAL else min(drawn, effort.related_columns)
+            for choice in range(own + pairs):
+                is_pair = choice >= own
+                column = (
+                    columns.features + choice - own
+                    if is_pair
+                    else draws.columns[first + (choice + turn * own) % drawn]
+                )
+                if depth + columns.modal_depths[column] > effort.max_modal_depth or stop[0]:
+                    continue
+                scopes, spots = (
+                    (effort.scopes, effort.spots) if relation == GLOBAL and not is_pair else (1, 0)
+                )
+                if relation == GLOBAL and not is_pair:
+                    shuffle_in(state, draws.scopes, 0, scopes)
+                    shuffle_in(state, draws.spots, 0, spots)
+                levels = columns.levels[columns.level_starts[column] : columns.level_starts[column + 1] - 1]
+                for option in range(1 if is_pair else 2 * scopes + spots):
+                    scope, above, cost = 0, option % 2 == 0, effort.relation_cost * (relation > IDENTITY)
+                    if option >= 2 * scopes:
+                        # On one world both directions split alike, and differ in the side that is anchored.
+                        scope, cost = ~draws.spots[option - 2 * scopes], effort.spot_cost
+                        above = not (effort.random_cuts and d) or draw(state, 2) == 0
+                    elif relation == GLOBAL and not is_pair:
+                        scope = draws.scopes[option // 2]
+                        cost = effort.scope_cost * (scope > 0)
+                    load_keys(table, columns, sets, node, rows, relation, scope, column, above, option == 0)
+                    low, high = key_range(node, len(rows))
+                    if low == high:
+                        continue
+                    tried += 1
+                    cut = low + draw(state, high - low) if effort.random_cuts else 0
+                    gain, below, over = (
+                        (gain_at(node, summary, cut), low, high)
+                        if effort.random_cuts
+                        else best_cut(node, summary, low, high)
+                    )
+                    merit = gain * (1 - cost)
+                    if gain < 0 or merit * (1 + effort.margin_bonus) < best.merit:
+                        continue
+                    if effort.random_cuts:
+                        below, over = keys_around(node, len(rows), cut, low, high)
+                    margin = 1.0 if is_pair else _margin(levels, low, below, over, high)
+                    merit *= 1 + effort.margin_bonus * margin
+                    if merit > best.merit * (1 + 1e-10):
+                        best = Split(merit, gain, relation, scope, column, above, below, over)
+        if best.merit >= 0:
+            break
+    return best, tried
+
+
+@inlined
+def _margin(levels: np.ndarray, low: int, below: int, above: int, high: int) -> float:
+    last = len(levels) - 1
+    span = levels[min(high - 1, last)] - levels[low - 1]
+    return (levels[min(above - 1, last)] - levels[below - 1]) / span if 0 < span < np.inf else 0.0

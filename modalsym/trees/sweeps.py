@@ -1,0 +1,236 @@
+"""The best threshold on one number per instance, and its gain.
+
+Classes and numeric targets share the arithmetic. Each instance adds an amount to one slot: its
+weight to the slot of its class, or its weight times its target to the only slot. The Gini index
+and the squared error are then the same formula.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from modalsym.runtime.jit import inlined, inner, int64, uint64
+from modalsym.runtime.simd import SLACK, bits_in_range, popcount
+
+
+class Targets(NamedTuple):
+    slots: np.ndarray
+    #: 1 for a class, or the numeric target.
+    values: np.ndarray
+    weights: np.ndarray
+    slot_count: int
+    numeric: bool
+    entropy: bool
+    #: `w log w` of the whole numbers, if all the weights are whole; otherwise empty.
+    logs: np.ndarray
+
+
+class Node(NamedTuple):
+    """The targets of one node's instances, side by side, with room to sweep over them."""
+
+    slots: np.ndarray
+    amounts: np.ndarray
+    weights: np.ndarray
+    #: The amount in each slot that the node uses.
+    totals: np.ndarray
+    left: np.ndarray
+    #: `(slots, words)`: a bit for each instance of a slot.
+    members: np.ndarray
+    keys: np.ndarray
+    #: Three rows of scratch space for sorting.
+    order: np.ndarray
+    logs: np.ndarray
+    entropy: bool
+    fewest: int
+    lightest: float
+
+    @classmethod
+    def empty(cls, targets: Targets, fewest: int = 1, lightest: float = 0.0) -> "Node":
+        """`fewest` instances and the `lightest` weight are what a side of a split must hold."""
+        size, slots = len(targets.slots), targets.slot_count
+        return cls(
+            np.empty(size, np.uint32),
+            np.empty(size),
+            np.empty(size),
+            np.empty(slots),
+            np.empty(slots),
+            np.empty((slots, -(-size // 64)), np.uint64),
+            np.empty(size + SLACK, np.uint16),
+            np.empty((3, max(size, 512)), np.uint32),
+            targets.logs,
+            targets.entropy,
+            fewest,
+            lightest,
+        )
+
+
+class Summary(NamedTuple):
+    size: int
+    slots: int
+    weight: float
+    #: The sum of the slots' terms.
+    terms: float
+    #: Whether every amount is 1, so that counting bits can stand in for adding.
+    plain: bool
+
+
+@inlined
+def _term(node: Node, amount: float) -> float:
+    if not node.entropy:
+        return amount * amount
+    if len(node.logs):
+        return node.logs[uint64(int64(amount))]
+    return amount * math.log(amount) if amount > 0 else 0.0
+
+
+@inlined
+def purity(node: Node, terms: float, weight: float) -> float:
+    """Minus the weighted impurity, up to a constant that a split does not change."""
+    return terms - _term(node, weight) if node.entropy else terms / weight
+
+
+@inner
+def gather(node: Node, targets: Targets, rows: np.ndarray) -> Summary:
+    """Load a node with these instances. Only the slots that occur are numbered."""
+    numbers, used, weight, mean, plain = node.left, 0, 0.0, 0.0, not targets.numeric
+    for row in rows:
+        numbers[targets.slots[row]] = -1
+        weight += targets.weights[row]
+        mean += targets.weights[row] * targets.values[row]
+    # Targets are taken about their mean, or a large offset would swamp their squares.
+    center = mean / weight if targets.numeric else 0.0
+    for i in range(len(rows)):
+        row = rows[i]
+        if numbers[targets.slots[row]] < 0:
+            numbers[targets.slots[row]], node.totals[used] = used, 0.0
+            for word in range((len(rows) + 63) // 64):
+                node.members[used, word] = 0
+            used += 1
+        slot = int64(numbers[targets.slots[row]])
+        node.slots[i], node.weights[i] = slot, targets.weights[row]
+        node.amounts[i] = targets.weights[row] * (targets.values[row] - center)
+        node.totals[slot] += node.amounts[i]
+        node.members[slot, i >> 6] |= uint64(1) << uint64(i & 63)
+        plain &= targets.weights[row] == 1
+    terms = 0.0
+    for slot in range(used):
+        terms += _term(node, node.totals[slot])
+    return Summary(len(rows), used, weight, terms, plain)
+
+
+@inlined
+def key_range(node: Node, size: int) -> tuple[int, int]:
+    low = high = node.keys[0]
+    for i in range(size):
+        low, high = min(low, node.keys[i]), max(high, node.keys[i])
+    return int64(low), int64(high)
+
+
+@inlined
+def _sort(node: Node, size: int, low: int, high: int) -> int:
+    """Put the instances in the order of their keys, and tell in which row of `node.order`."""
+    keys, order, other, counts = node.keys, node.order[0], node.order[1], node.order[2]
+    if size <= 64:
+        # An instance's place is the number of smaller keys: one vector comparison, and no branch.
+        for i in range(64):
+            other[i] = (np.uint32(keys[i]) << 6 | i) if i < size else 1 << 30
+        for i in range(size):
+            order[uint64(popcount(bits_in_range(other, 0, 0, int64(other[i]))) - 1)] = i
+        return 0
+    for i in range(size):
+        order[i] = i
+    bits = 1
+    while (high - low) >> bits:
+        bits += 1
+    width = bits if bits <= 8 else (bits + 1) // 2
+    for shift in range(0, bits, width):
+        digits = (1 << width) - 1
+        for digit in range(digits + 2):
+            counts[digit] = 0
+        for i in range(size):
+            counts[uint64((keys[i] - low >> shift & digits) + 1)] += 1
+        placed = 0
+        for digit in range(digits + 1):
+            placed += counts[digit]
+            counts[digit] = placed
+        for i in range(size):
+            place = uint64(keys[order[i]] - low >> shift & digits)
+            other[counts[place]] = order[i]
+            counts[place] += 1
+        order, other = other, order
+    return 1 if bits <= 8 else 0
+
+
+@inlined
+def best_cut(node: Node, summary: Summary, low: int, high: int) -> tuple[float, int, int]:
+    """The largest gain of a threshold on `node.keys`, or -1, and the keys on either side of it."""
+    size, keys, left = summary.size, node.keys, node.left
+    order = node.order[_sort(node, size, low, high)]
+    for slot in range(summary.slots):
+        left[slot] = 0.0
+    left_terms, right_terms, left_weight = 0.0, summary.terms, 0.0
+    best, place, noise = -np.inf, 0, 1e-11 * summary.terms
+    for i in range(size - node.fewest):
+        instance = order[i]
+        slot, amount = node.slots[instance], node.amounts[instance]
+        before, rest = left[slot], node.totals[slot] - left[slot]
+        left[slot] = before + amount
+        left_terms += _term(node, before + amount) - _term(node, before)
+        right_terms += _term(node, rest - amount) - _term(node, rest)
+        left_weight += node.weights[instance]
+        right_weight = summary.weight - left_weight
+        score = purity(node, left_terms, left_weight) + purity(node, right_terms, right_weight)
+        allowed = (keys[instance] != keys[order[i + 1]]) & (i + 1 >= node.fewest)
+        allowed &= (min(left_weight, right_weight) >= node.lightest) & (right_weight > 0)
+        best, place = (score, i) if allowed & (score > best + noise / summary.weight) else (best, place)
+    if best == -np.inf:
+        return -1.0, low, high
+    gain = max(0.0, best - purity(node, summary.terms, summary.weight))
+    return gain, int64(keys[order[place]]), int64(keys[order[place + 1]])
+
+
+@inlined
+def gain_at(node: Node, summary: Summary, cut: int) -> float:
+    """The gain of the split `key <= cut`, or -1 if it is not allowed."""
+    size, left = summary.size, node.left
+    for slot in range(summary.slots):
+        left[slot] = 0.0
+    count, left_weight = 0, 0.0
+    if summary.plain:
+        for word in range((size + 63) // 64):
+            bits = bits_in_range(node.keys, 64 * word, 0, cut)
+            for slot in range(summary.slots):
+                own = popcount(bits & node.members[slot, word])
+                left[slot] += own
+                count += own
+        left_weight = count
+    else:
+        for i in range(size):
+            goes_left = node.keys[i] <= cut
+            left[node.slots[i]] += node.amounts[i] * goes_left
+            left_weight += node.weights[i] * goes_left
+            count += goes_left
+    right_weight = summary.weight - left_weight
+    if (
+        min(count, size - count) < node.fewest
+        or min(left_weight, right_weight) < node.lightest
+        or right_weight <= 0
+    ):
+        return -1.0
+    left_terms = right_terms = 0.0
+    for slot in range(summary.slots):
+        left_terms += _term(node, left[slot])
+        right_terms += _term(node, node.totals[slot] - left[slot])
+    score = purity(node, left_terms, left_weight) + purity(node, right_terms, right_weight)
+    return max(0.0, score - purity(node, summary.terms, summary.weight))
+
+
+@inlined
+def keys_around(node: Node, size: int, cut: int, low: int, high: int) -> tuple[int, int]:
+    """The nearest keys on either side of a cut."""
+    below, above = np.uint16(low), np.uint16(high)
+    for i in range(size):
+        key = node.keys[i]
+        below, above = max(below, key if key <= cut else below), min(above, key if key > cut else above)
+    return int64(below), int64(above)

@@ -1,0 +1,109 @@
+"""Labels, weights and groups: checked once, and put in the form that the sweeps take."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import column_or_1d
+
+from modalsym.errors import DataError
+from modalsym.selection.base import one_each
+from modalsym.trees.sweeps import Targets
+
+_LOG_TABLE = 1 << 22
+
+
+def checked_labels(y: Any, count: int, owner: str) -> np.ndarray:
+    if y is None:
+        raise DataError(f"{owner} requires y to be passed, but the target y is None.")
+    if np.iscomplexobj(y):
+        raise DataError("Complex data not supported.")
+    labels = np.asarray(y)
+    if labels.shape == (count, 1):
+        labels = column_or_1d(labels, warn=True)
+    labels = one_each(labels, count, "y")
+    # NumPy would have turned a NaN in a list of texts into the text "nan".
+    missing = pd.isna(np.array(y, object).ravel() if isinstance(y, list) else labels)
+    if labels.dtype.kind == "f":
+        missing |= np.isinf(labels)
+    if missing.any():
+        raise DataError(f"The label of instance {missing.argmax()} is missing (NaN) or infinite.")
+    return labels
+
+
+def encode_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels, and the index of each instance's."""
+    try:
+        classes, slots = np.unique(labels, return_inverse=True)
+    except TypeError:
+        raise DataError("The labels mix numbers and text, so they have no order.") from None
+    if classes.dtype.kind in "fO" and (kind := type_of_target(np.tile(classes, 2))) not in (
+        "binary",
+        "multiclass",
+    ):
+        raise DataError(
+            f"Unknown label type: {kind}. Classes are texts or whole numbers; for a number use a regressor."
+        )
+    return classes, slots
+
+
+def numeric_values(labels: np.ndarray) -> np.ndarray:
+    try:
+        values = labels.astype(np.float64)
+    except ValueError as error:
+        raise DataError(f"A regressor's target must be numbers: {error}") from None
+    if not (np.abs(values) < 1e150).all():
+        raise DataError("A regressor's target must be finite, and below 1e150 so that it can be squared.")
+    return values
+
+
+def checked_weights(sample_weight: Any, count: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(count)
+    given = np.full(count, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights = one_each(given, count, "sample_weight").astype(np.float64)
+    if np.ndim(np.asarray(given)) != 1 or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise DataError("sample_weight must be a flat list of finite numbers, none of them negative.")
+    return weights
+
+
+def group_indices(groups: Any, count: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    indices = pd.factorize(one_each(groups, count, "groups"))[0]
+    if (indices < 0).any():
+        raise DataError(f"The group of instance {indices.argmin()} is missing.")
+    return indices
+
+
+def make_targets(outcomes: np.ndarray, classes: int, weights: np.ndarray, entropy: bool) -> Targets:
+    """Targets from class indices, or from numbers if `classes` is 0.
+
+    Whole weights count as repeats. Others are relative, and are scaled to a mean of 1.
+    """
+    whole = not (weights % 1).any()
+    if not whole:
+        weights = weights / weights.mean()
+    slots = outcomes.astype(np.int64) if classes else np.zeros(len(outcomes), np.int64)
+    values = np.ones(len(outcomes)) if classes else outcomes
+    return with_logs(Targets(slots, values, weights, max(classes, 1), not classes, entropy, np.empty(0)))
+
+
+def with_logs(targets: Targets) -> Targets:
+    """The targets, with a table of logarithms that covers their weights, where those allow one."""
+    total = targets.weights.sum()
+    if not targets.entropy or len(targets.logs) > total:
+        return targets
+    counts = np.arange(
+        2 * total + 2 if total < _LOG_TABLE and not (targets.weights % 1).any() else 0, dtype=float
+    )
+    return targets._replace(logs=xlogy(counts, counts))
+
+
+def independence(targets: Targets, groups: np.ndarray | None) -> float:
+    """The share of the instances that are separate evidence: a group's with one label count once."""
+    if groups is None:
+        return 1.0
+    return len(np.unique(np.column_stack([groups, targets.slots, targets.values]), axis=0)) / len(groups)

@@ -1,0 +1,135 @@
+"""The single modal decision tree, as a classifier and as a regressor."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from modalsym.runtime.threads import in_background
+from modalsym.trees.alphabet import Alphabet
+from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
+from modalsym.trees.learner import ALL
+from modalsym.trees.pruning import significant_splits
+from modalsym.trees.rules import Rule
+from modalsym.trees.search import Effort
+from modalsym.trees.structure import Tree
+from modalsym.trees.targets import independence
+
+TUNE = dict(scope_cost=0.02, spot_cost=0.05, relation_cost=0.02, margin_bonus=0.2)
+CAP = [20000]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ModalTree(TreeModel):
+    prune: bool | str = "auto"
+
+    _functions: ClassVar[Any] = (
+        ("min", "max", "mean", "std", "slope", "roughness"),
+        ("min", "max", "mean", "std", "roughness"),
+    )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn a tree. Instances of one of the `groups`, such as a subject's trials, are not separate evidence."""
+        problem = self._problem(X, y, sample_weight, groups)
+        alphabet, grower = self._grower(problem)
+        draws = self.max_features is not None or self.splitter == "random" or self.random_state is not None
+        seed = check_random_state(self.random_state).randint(1 << 31) if draws else 0
+        stop = np.zeros(1, bool)
+        grow = functools.partial(grower.grow, problem.targets, stop=stop)
+        ((tree, tried),) = in_background(grow, [seed], 1, lambda: stop.fill(True))
+        sized = self.max_depth or self.max_leaf_nodes or self.ccp_alpha or self.min_impurity_decrease
+        if not sized if self.prune == "auto" else self.prune:
+            share = independence(problem.targets, problem.groups)
+            tree = tree.pruned(significant_splits(tree, tried, problem.targets.numeric, share))
+        self._adopt(alphabet, [self._trimmed(tree)], baseline(problem.targets))
+        return self
+
+    def _most_spots(self, features: int, instances: int) -> int:
+        return max(4, min(CAP[0], 20_000_000 // instances) // features)
+
+    def _effort(self, alphabet: Alphabet, columns: Any) -> Effort:
+        return Effort(
+            columns=ALL if columns == "auto" else columns,
+            scopes=ALL,
+            spots=ALL,
+            relations=ALL,
+            related_columns=ALL,
+            pairs=1.0,
+            instances=4096 if alphabet.d else ALL,
+            random_cuts=False,
+            max_modal_depth=ALL,
+            **TUNE,
+        )
+
+    @property
+    def tree_(self) -> Tree:
+        return self.trees_[0]
+
+    @functools.cached_property
+    def rules_(self) -> list[Rule]:
+        """A rule for each leaf. On any instance exactly one of them is true."""
+        check_is_fitted(self)
+        return self._rules(self.tree_)
+
+    def apply(self, X: Any) -> np.ndarray:
+        """For each instance, the index in `rules_` of the rule that is true of it."""
+        return self._rule_indices(X)[:, 0]
+
+    def get_n_leaves(self) -> int:
+        check_is_fitted(self)
+        return int(self.tree_.is_leaf.sum())
+
+    def get_depth(self) -> int:
+        check_is_fitted(self)
+        return int(self.tree_.depth.max())
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ModalTreeClassifier(Classifier, ModalTree):
+    """A decision tree whose decisions are modal formulas, and whose printed rules are exactly what it does.
+
+    Parameters
+    ----------
+    features
+        Function names, texts such as `"max(red)"`, named callables, or a selector to be fitted in `fit`.
+    relations
+        "IA", "IA7", "IA3", "RCC8", "RCC5" or a list of names. By default IA7 on series and RCC8 above.
+    step
+        The worlds' ends are multiples of it. "auto" keeps their number small.
+    start
+        "global", "center" or a world: where the relations lead away from at the root.
+    scopes, lookahead
+        Whether `size`, `at` and `within` may be used, and whether pair decisions may.
+    max_modal_depth
+        How deep a rule may nest its modalities.
+    prune
+        Whether to drop the splits that do no better than chance. "auto" does unless `max_depth`,
+        `max_leaf_nodes`, `min_impurity_decrease` or `ccp_alpha` sets the size.
+    n_jobs
+        Threads. None is every core.
+
+    The other parameters are those of scikit-learn's `DecisionTreeClassifier`.
+
+    >>> import modalsym as ms
+    >>> X, y = ms.datasets.patches(200, seed=0)
+    >>> tree = ModalTreeClassifier().fit(X, y)
+    >>> print(tree.rules_[1].formula)
+    [U](min(red) > ... -> <EC>max(green) < ...)
+    """
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ModalTreeRegressor(Regressor, ModalTree):
+    """A modal tree for a numeric target, by squared error. Its parameters are `ModalTreeClassifier`'s.
+
+    >>> X = np.zeros((40, 1, 8))
+    >>> X[np.arange(20), 0, np.arange(20) % 8] = 10
+    >>> tree = ModalTreeRegressor().fit(X, X.max(axis=(1, 2)))
+    >>> print(tree.rules_[0])
+    max(x0) > 5  =>  10  (support 20, confidence 1.00)
+    """
+
+    criterion: str = "squared_error"

@@ -1,0 +1,159 @@
+"""From a learner's parameters and its data to the `Alphabet` that it may use."""
+
+import builtins
+import itertools
+import math
+import re
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from modalsym.checking.scopes import at_worlds
+from modalsym.checking.validation import validate
+from modalsym.data.dataset import Dataset, world_bounds
+from modalsym.errors import DataError, ModalsymError
+from modalsym.features.builtin import BUILTIN
+from modalsym.features.registry import register_feature
+from modalsym.logic import formulas as f
+from modalsym.logic.frames import Frame
+from modalsym.logic.parsing import parse_feature
+from modalsym.trees.alphabet import OPEN
+
+#: `step="auto"` keeps every point of an axis up to this long, and else cuts it into about so many cells ...
+FINE_EXTENT, COARSE_CELLS = 32, 24
+#: ... and then coarsens further, to stay within so many worlds and so many bytes of table.
+AUTO_WORLDS, AUTO_BYTES = 1500, 1 << 30
+_WITH_PARAMETER = re.compile(r"(\w+)\(\s*([0-9]*\.?[0-9]+)\s*\)")
+
+
+def choose_features(wanted: Any, data: Dataset) -> tuple[f.Feature, ...]:
+    """Features from function names, texts such as `max(red)` or `softmin(0.8)`, and named callables."""
+    features: list[f.Feature] = []
+    for item in [wanted] if isinstance(wanted, str) or callable(wanted) else wanted:
+        if callable(item):
+            name = getattr(item, "__name__", "")
+            if not (name in BUILTIN and item in (getattr(np, name, None), getattr(builtins, name, None))):
+                register_feature(item)
+            item = name
+        if isinstance(item, f.Feature):
+            features.append(item)
+        elif not isinstance(item, str):
+            raise ModalsymError(
+                f"A feature is a function's name, a text like 'max(red)' or a callable, not {item!r}."
+            )
+        elif data.d == 0 and item in data.variables:
+            features.append(f.Feature(None, item))
+        elif shared := _WITH_PARAMETER.fullmatch(item):
+            features += [f.Feature(shared[1], variable, float(shared[2])) for variable in data.variables]
+        elif item.isidentifier() and (data.d or item in BUILTIN):
+            features += [f.Feature(name, variable) for name in _expanded(item) for variable in data.variables]
+        else:
+            features.append(parse_feature(item))
+    if not features:
+        raise ModalsymError("`features` is empty, so there is nothing to learn from.")
+    # One atom for each function and for each variable finds any unknown name.
+    probes = {
+        key: feature
+        for feature in features
+        for key in ((feature.function, feature.parameter), feature.variable)
+    }
+    validate(f.conjunction(f.Comparison(feature, ">", 0.0) for feature in probes.values()), data)
+    return tuple(dict.fromkeys(features))
+
+
+def _expanded(name: str) -> Iterable[str]:
+    if name != "catch22":
+        return [name]
+    from modalsym.features.catch22 import FUNCTIONS  # needs the extra
+
+    return FUNCTIONS
+
+
+def choose_frame(step: Any, data: Dataset, bytes_per_world: int) -> Frame:
+    """The frame of the largest extents, at the step asked for."""
+    shape = data.shape[2:]
+    if isinstance(step, str) and step == "auto":
+        steps = [1 if extent <= FINE_EXTENT else -(-extent // COARSE_CELLS) for extent in shape]
+        frame, most = Frame.of(shape, steps or [1]), min(AUTO_WORLDS, max(3, AUTO_BYTES // bytes_per_world))
+        # Coarsening all long axes together keeps square images square.
+        while frame.size > most:
+            fewer = max(frame.cells) - 1
+            frame = Frame.of(
+                shape, [max(own, -(-extent // fewer)) for own, extent in zip(frame.step, shape, strict=True)]
+            )
+        return frame
+    steps = np.atleast_1d(np.array(step, object)).tolist()
+    if not steps or not all(isinstance(own, Integral) and own >= 1 for own in steps):
+        raise ModalsymError(f'step is "auto", a whole number from 1 up, or one for each axis, not {step!r}.')
+    return Frame.of(shape, steps)
+
+
+def choose_scopes(frame: Frame, windows: Sequence[tuple[f.Run, ...]], rich: bool) -> tuple[f.Formula, ...]:
+    """Bounds on the size, the halves and quarters of each axis or else `windows`, and if `rich` both together."""
+    cell, whole = math.prod(frame.step), math.prod(frame.shape)
+    counts = [count for count in (2**power for power in range(1, 20)) if count * cell < whole]
+    sizes: list[f.Formula] = [f.Size(">=", float(count * cell)) for count in counts]
+    small: list[f.Formula] = [f.Size("<=", float(count * cell)) for count in counts[:-1]]
+    places: list[f.Formula] = [f.Within(runs) for runs in windows or _parts(frame)]
+    both = [place & size for place in places for size in sizes[:2]] if rich else []
+    return tuple(dict.fromkeys([f.TRUE, *sizes, *small, *places, *both]))
+
+
+def _parts(frame: Frame) -> list[tuple[f.Run, ...]]:
+    everything = ((0, None),) * len(frame.shape)
+    parts: list[tuple[f.Run, ...]] = []
+    for axis, (cells, step) in enumerate(zip(frame.cells, frame.step, strict=True)):
+        ends = [round(cells * quarter / 4) * step for quarter in range(4)] + [cells * step]
+        for first, last in ((0, 2), (2, 4), (1, 3), (0, 1), (1, 2), (2, 3), (3, 4)):
+            if ends[first] < ends[last] and ends[last] - ends[first] < cells * step:
+                run = (ends[first], None if ends[last] == cells * step else ends[last])
+                parts.append((*everything[:axis], run, *everything[axis + 1 :]))
+    return parts
+
+
+def snapped(window: tuple[f.Run, ...], frame: Frame) -> tuple[f.Run, ...]:
+    """The smallest world of the frame that holds a window."""
+    bounds = world_bounds([slice(*run) for run in window], frame.shape)
+    runs = [
+        (start // step * step, -(-stop // step) * step)
+        for (start, stop), step in zip(bounds, frame.step, strict=True)
+    ]
+    return tuple(
+        (start, None if stop >= extent else stop)
+        for (start, stop), extent in zip(runs, frame.shape, strict=True)
+    )
+
+
+def choose_spots(frame: Frame, windows: Sequence[tuple[f.Run, ...]], most: int) -> np.ndarray:
+    """The worlds that `at` may name: `windows`, or else all, or if they are too many those with the roundest ends."""
+    if windows:
+        return np.array([[(start, stop or OPEN) for start, stop in window] for window in windows], np.int64)
+    bounds = frame.bounds()
+    at_end = bounds == np.array(frame.shape, int)[:, None]
+    if frame.size > most:
+        ends = np.where(at_end | (bounds == 0), 1 << 30, bounds // np.array(frame.step)[:, None])
+        roundness = (ends & -ends).min(axis=(1, 2)) + np.arange(frame.size) * 0.6180339887498949 % 1
+        kept = np.sort(np.argsort(-roundness)[:most])
+        bounds, at_end = bounds[kept], at_end[kept]
+    return np.where(at_end, OPEN, bounds)
+
+
+def start_spot(start: Any, frame: Frame, data: Dataset) -> np.ndarray | None:
+    """The `(1, d, 2)` world at which instances start, or None for the whole instance."""
+    if isinstance(start, str):
+        if start not in ("global", "center"):
+            raise ModalsymError(f'start is "global", "center" or a world such as np.s_[2:3], not {start!r}.')
+        if start == "global" or not data.d:
+            return None
+        if data.ragged:
+            raise DataError('Instances of unequal shape share no centre. Give start a world, or "global".')
+        start = frame.center
+    bounds = world_bounds(start, frame.shape)
+    at_worlds(f.At(tuple(bounds)), frame, np.array([frame.shape]))
+    pairs = itertools.starmap(
+        lambda run, extent: (run[0], OPEN if run[1] == extent else run[1]),
+        zip(bounds, frame.shape, strict=True),
+    )
+    return np.array([list(pairs)], np.int64)

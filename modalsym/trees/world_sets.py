@@ -1,0 +1,118 @@
+"""The set of worlds that each instance carries down a tree, and how a decision changes it.
+
+Growing a tree and predicting with it both go through `decide`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from modalsym.checking.operators import clear, join_successors
+from modalsym.runtime.jit import inlined, inner, uint64
+from modalsym.runtime.simd import bits_in_range, transpose_bits
+from modalsym.trees.alphabet import GLOBAL, IDENTITY
+from modalsym.trees.table import Layout, Table
+
+_TILES = 4
+
+
+class WorldSets(NamedTuple):
+    #: `(instances, words)`: the worlds at which each instance stands.
+    current: np.ndarray
+    #: `(instances, words)`: what a relation reaches from there, in the order of a node's rows.
+    reached: np.ndarray
+    room: np.ndarray
+    spare_rows: np.ndarray
+
+    @classmethod
+    def empty(cls, instances: int, layout: Layout) -> "WorldSets":
+        current, reached = np.empty((2, instances, layout.masks.shape[2]), np.uint64)
+        room = np.empty(64 + (2 * layout.worlds + layout.room) * min(_TILES, -(-instances // 64)), np.uint64)
+        return cls(current, reached, room, np.empty(instances, np.int64))
+
+
+@inlined
+def stand_at(worlds: np.ndarray, world: int) -> None:
+    for word in range(len(worlds)):
+        worlds[word] = uint64(word == world >> 6) << uint64(world & 63)
+
+
+@inner
+def reach(table: Table, sets: WorldSets, rows: np.ndarray, relation: int) -> None:
+    """Fill `sets.reached` with the successors of the current worlds, 64 instances to a machine word."""
+    layout, tile, words = table.layout, sets.room, sets.current.shape[1]
+    if relation == IDENTITY:
+        for i in range(len(rows)):
+            for word in range(words):
+                sets.reached[i, word] = sets.current[rows[i], word]
+        return
+    products = layout.products[layout.product_starts[relation] : layout.product_starts[relation + 1]]
+    for first in range(0, len(rows), 64 * _TILES):
+        width = min(_TILES, (len(rows) - first + 63) // 64)
+        size = layout.worlds * width
+        source, target = sets.room[64 : 64 + size], sets.room[64 + size :]
+        for part in range(width):
+            own = rows[first + 64 * part : first + 64 * part + 64]
+            for word in range(words):
+                for i in range(len(own)):
+                    tile[i] = sets.current[own[i], word]
+                transpose_bits(tile)
+                for i in range(min(64, layout.worlds - 64 * word)):
+                    source[uint64((64 * word + i) * width + part)] = tile[i]
+        clear(target, size)
+        join_successors(target, source, target[size:], layout.cells, products)
+        for part in range(width):
+            reached = sets.reached[first + 64 * part : min(len(rows), first + 64 * part + 64)]
+            for word in range(words):
+                for i in range(min(64, layout.worlds - 64 * word)):
+                    tile[i] = target[uint64((64 * word + i) * width + part)]
+                transpose_bits(tile)
+                for i in range(len(reached)):
+                    # The first scope is `true`: the worlds that this instance has.
+                    shape = table.shape_of[rows[first + 64 * part + i]]
+                    reached[i, word] = tile[i] & layout.masks[shape, 0, word]
+
+
+@inner
+def decide(
+    table: Table,
+    sets: WorldSets,
+    rows: np.ndarray,
+    relation: int,
+    scope: int,
+    column: int,
+    above: bool,
+    cut: int,
+) -> int:
+    """Move the rows that pass a decision to the front, and on to their witnesses. Returns their number."""
+    layout, words = table.layout, sets.current.shape[1]
+    low, high = (cut + 1, (1 << 8 * table.codes.itemsize) - 1) if above else (1, cut)
+    if relation != GLOBAL:
+        reach(table, sets, rows, relation)
+    passed = 0
+    for i in range(len(rows)):
+        row = rows[i]
+        shape, offset = table.shape_of[row], (column * len(table.shape_of) + row) * layout.worlds
+        if scope < 0:
+            world = layout.spots[shape, ~scope]
+            code = table.codes[offset + max(world, 0)]
+            passes = (world >= 0) & (low <= code) & (code <= high)
+            if len(layout.cells) and passes:
+                stand_at(sets.current[row], world)
+        else:
+            found = uint64(0)
+            for word in range(words):
+                witnesses = layout.masks[shape, scope, word]
+                if relation != GLOBAL:
+                    witnesses &= sets.reached[i, word]
+                witnesses &= bits_in_range(table.codes, offset + 64 * word, low, high)
+                sets.reached[i, word] = witnesses
+                found |= witnesses
+            passes = found != 0
+            for word in range(words if passes else 0):
+                sets.current[row, word] = sets.reached[i, word]
+        rows[passed] = sets.spare_rows[i - passed] = row
+        passed += passes
+    for i in range(len(rows) - passed):
+        rows[passed + i] = sets.spare_rows[i]
+    return passed
