@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from modalsym.data.limits import check_size
 from modalsym.data.options import option, quoted
 from modalsym.errors import DataError
 
@@ -79,7 +80,15 @@ def label_array(column: pd.Series) -> np.ndarray:
     if as_numbers.isna().any() and not is_text(values) and (as_numbers.dropna() % 1 != 0).any():
         raise not_a_number(values)  # one stray word must not turn a measurement into classes
     warn_of_lookalikes(values.unique(), f"Column {column.name!r}")
-    return values.to_numpy(str)
+    return text_array(values)
+
+
+def text_array(values: Iterable[object]) -> np.ndarray:
+    """NumPy's text, in which every entry takes the room of the longest."""
+    texts = list(map(str, values))
+    longest = max(map(len, texts), default=0)
+    check_size(4 * len(texts) * longest, f"{len(texts):,} labels or ids of up to {longest:,} characters")
+    return np.array(texts, str)
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:

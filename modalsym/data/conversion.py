@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,9 @@ def _from_frame(frame: Any) -> Converted:
         return Converted(_array(frame), names)
     from modalsym.data.layouts import arrange, flatten  # these need pandas, which arrays do not
 
-    frame, options = flatten(frame if frame.index.nlevels > 1 else frame.rename_axis(None), TableOptions())
+    if frame.index.nlevels == 1 and not _has_keys(frame):
+        frame = frame.reset_index(drop=True)  # a table's index, even of dates, only names its rows
+    frame, options = flatten(frame, TableOptions())
     try:
         converted = arrange(frame, options, guess_label=False, guess_wide=False).converted
     except DataError as error:
@@ -66,15 +69,20 @@ def _from_frame(frame: Any) -> Converted:
     return converted if names else converted._replace(variables=None)
 
 
-def _is_plain(frame: Any) -> bool:
-    """Whether a DataFrame is a table of variables and nothing else."""
-    return (
-        frame.index.nlevels == 1
-        and not any(
-            isinstance(name, str) and role_of(name) in ("id", "time", "row number") for name in frame.columns
-        )
-        and all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in set(frame.dtypes))
+def _has_keys(frame: Any) -> bool:
+    return any(
+        isinstance(name, str) and role_of(name) in ("id", "time", "row number") for name in frame.columns
     )
+
+
+def _is_plain(frame: Any) -> bool:
+    """Whether a DataFrame is a table of variables and nothing else, as scikit-learn would take it."""
+    if frame.index.nlevels > 1 or _has_keys(frame):
+        return False
+    dtypes = set(frame.dtypes)
+    if not all(isinstance(dtype, np.dtype) and dtype.kind in "biufcO" for dtype in dtypes):
+        return False
+    return np.dtype(object) not in dtypes or all(isinstance(cell, Number | Mapping) for cell in frame.iloc[0])
 
 
 def _from_recordings(frames: Sequence[Any]) -> Converted:

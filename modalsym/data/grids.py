@@ -90,9 +90,9 @@ def _count_steps(
     # The shortest step is the spacing when most steps skip a point.
     for guess in np.quantile(steps[moves], [0.5, 0], method="lower"):
         with np.errstate(all="ignore"):
-            single = np.abs(steps / guess - 1) < 0.5
-            counts = np.rint(steps / steps[single].mean())
+            single = np.abs(steps / guess - 1) <= JITTER
             spacing = steps[single].mean()
+            counts = np.rint(steps / spacing)
             points = _totals(counts, continues)
             uneven = (counts == 0) | ~(np.abs(steps / spacing - counts) <= JITTER + DRIFT * counts)
             uneven |= ~(np.abs(times / spacing - points) <= 2 * JITTER + DRIFT * points)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from modalsym.data.columns import holds_arrays, numbers, place, refuse_missing, warn_of_lookalikes
+from modalsym.data.columns import holds_arrays, numbers, place, refuse_missing, text_array, warn_of_lookalikes
 from modalsym.data.conversion import Converted, from_variables, stack_points
 from modalsym.data.grids import locate
 from modalsym.data.names import role_of
@@ -43,6 +43,8 @@ def flatten(frame: pd.DataFrame, options: TableOptions) -> tuple[pd.DataFrame, T
         ["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame], axis=1
     )
     levels = frame.index.nlevels
+    if frame.index.dtype.kind in "mM" and frame.index.name is None:
+        frame = frame.rename_axis("time")
     if levels == 1 and frame.index.name is None:
         return frame, options
     names = [f"level_{level}" if name is None else str(name) for level, name in enumerate(frame.index.names)]
@@ -50,9 +52,9 @@ def flatten(frame: pd.DataFrame, options: TableOptions) -> tuple[pd.DataFrame, T
     frame = pd.concat(
         [index.loc[:, ~index.columns.isin(frame.columns)], frame.reset_index(drop=True)], axis=1
     )
-    timed = [role_of(name) == "time" or index[name].dtype.kind in "mM" for name in names]
+    timed = [role_of(name) in ("time", "perhaps time") or index[name].dtype.kind in "mM" for name in names]
     if levels > 1 and options.layout in (None, "long") and options.time is None:
-        time = names[timed.index(True)] if any(timed) else names[-1]
+        time = [name for name, own in zip(names, timed, strict=True) if own or not any(timed)][-1]
         options = replace(options, time=[time], id=options.id or [name for name in names if name != time])
     elif options.id is None and not any(timed) and role_of(names[0]) != "label":
         options = replace(options, id=[name for name in names if name != options.time] or None)
@@ -173,7 +175,7 @@ def natural_key(text: str) -> list[object]:
 
 
 def _id_texts(keys: pd.DataFrame) -> np.ndarray:
-    return np.array(["/".join(map(str, key)) for key in keys.itertuples(index=False)])
+    return text_array("/".join(map(str, key)) for key in keys.itertuples(index=False))
 
 
 def _instances(frame: pd.DataFrame, ids: list[str]) -> tuple[np.ndarray, np.ndarray]:

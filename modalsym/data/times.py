@@ -96,6 +96,9 @@ def _dates(texts: pd.Series, dayfirst: bool) -> pd.Series:
     texts = texts.where(texts.str.contains(r"\d") & (texts.str.len() < 64), "")
     dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
     if pd.isna(dates.iloc[0]):
+        # pandas would swap the day and month of just those dates that do not fit the order.
+        no_month = r"(?:1[3-9]|[23]\d)[-/.]\d"
+        texts = texts.mask(texts.str.match(rf"\d\d?[-/.]{no_month}" if dayfirst else no_month), "")
         try:
             spelling = guess_datetime_format(texts.iloc[0], dayfirst=dayfirst) or "mixed"
             dates = pd.to_datetime(texts, format=spelling, dayfirst=dayfirst, utc=True, errors="coerce")

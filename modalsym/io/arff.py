@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from modalsym.data.columns import text_array
 from modalsym.data.conversion import Converted, without_padding
 from modalsym.data.layouts import arrange
 from modalsym.data.names import role_of
@@ -15,7 +17,7 @@ from modalsym.data.options import option, quoted
 from modalsym.data.roles import find_columns
 from modalsym.errors import DataError
 from modalsym.io.record import Options, Record, as_data, as_record
-from modalsym.io.series_text import Runs, content_lines, declared_labels, stack_runs
+from modalsym.io.series_text import Runs, content_lines, declared_labels
 from modalsym.io.sheets import typed_frame
 
 _QUOTED = r"""'[^'\\]*+(?:\\.[^'\\]*+)*+'|"[^"\\]*+(?:\\.[^"\\]*+)*+\""""
@@ -42,7 +44,7 @@ def read_arff(path: Path, options: Options) -> Record:
     if len(relational) > 1:
         raise DataError("Only one relational attribute is read, with a row in it for each variable.")
     label = _label(attributes, options)
-    numbers, rows, runs = [], [], Runs()
+    numbers, rows, runs = [], [], Runs("\n")
     for number, line in lines:
         if line.startswith("{"):
             raise DataError(
@@ -53,7 +55,7 @@ def read_arff(path: Path, options: Options) -> Record:
             raise DataError(f"Line {number} has {len(cells)} values for {len(attributes)} attributes.")
         if relational:
             at = names.index(relational[0].name)
-            runs.add(number, cells[at].rstrip("\n").split("\n"), len(line))
+            runs.add(number, cells[at].rstrip("\n"))
             cells[at] = ""
         numbers.append(number)
         rows.append(cells)
@@ -87,28 +89,28 @@ def _flat(frame: pd.DataFrame, options: Options) -> Record:
 
 
 def _relational(runs: Runs, attribute: _Attribute, others: pd.DataFrame, options: Options) -> Record:
-    values, lengths = runs.finish()
-    if (wrong := (lengths != len(attribute.parts)).any(axis=1)).any():
+    values, lengths, counts = runs.finish()
+    width = len(attribute.parts)
+    if (lengths != width).any():
+        line = np.repeat(runs.lines, counts)[(lengths != width).argmax()]
         raise DataError(
-            f"Line {runs.lines[wrong.argmax()]} has a series without the {len(attribute.parts)} values that "
-            f"{attribute.name!r} declares."
+            f"Line {line} has a series without the {width} values that {attribute.name!r} declares."
         )
-    series = stack_runs(values, lengths)
     if len({_stem(name) for name in attribute.parts}) > 1:  # as Weka has it: a row per point
-        converted = Converted(without_padding(series.swapaxes(1, 2)), attribute.parts)
+        bags = np.split(values.reshape(-1, width), np.cumsum(counts)[:-1])
+        converted = Converted([bag.T for bag in bags], attribute.parts)
     else:
-        converted = Converted(without_padding(series))
+        converted = Converted(without_padding(values.reshape(-1, runs.same_width(counts), width)))
     names = list(others.columns)
     ids = find_columns(options.id, names) or [name for name in names if role_of(name) == "id"]
-    ids_and_groups = [
-        others[own[0]].to_numpy(str) if own else None for own in (ids, find_columns(options.groups, names))
-    ]
-    used = {attribute.name, *ids, *find_columns(options.groups, names), *find_columns(options.ignore, names)}
+    groups = find_columns(options.groups, names)
+    used = {attribute.name, *ids, *groups, *find_columns(options.ignore, names)}
     if unused := [name for name in names if name not in used]:
         raise DataError(
             f"The attributes {quoted(unused)} are not series. Leave them out with {option('ignore')}."
         )
-    return Record(as_data(converted), None, *ids_and_groups)
+    id_texts, group_texts = (text_array(others[own[0]]) if own else None for own in (ids, groups))
+    return Record(as_data(converted), None, id_texts, group_texts)
 
 
 def _stem(name: str) -> str:

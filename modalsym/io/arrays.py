@@ -44,12 +44,12 @@ def read_arrays(path: Path, options: Options) -> Record:
     if labels is not None and values.ndim == 3 and labels.ndim == 2 and min(labels.shape) > 1:
         data, classes = patches(values, labels, size=options.patch_size, band_axis=options.band_axis)
         assert data.positions is not None
-        ids = np.array(
+        pixels = np.array(
             [f"{row}/{column}" for row, column in (data.positions + options.patch_size // 2).tolist()]
         )
-        return Record(Dataset(data, names), classes, ids)
+        return Record(Dataset(data, names), classes, pixels)
     data = Dataset(values, names)
-    y = None
+    y: np.ndarray | None = None
     if labels is not None:
         column = pd.Series(_per_instance(labels, "labels", data)).rename_axis("instance")
         y = label_array(column) if has_labels(column, options) else None

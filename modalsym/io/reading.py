@@ -84,7 +84,7 @@ def read_record(path: Source, *, schema: Schema | None = None, **options: Any) -
     given = {name: value for name, value in options.items() if value is not None}
     if "encoding" in given:
         given["encoding"] = _encoding(given["encoding"])
-    expected = schema and Expected(schema.d, schema.variables if schema.named else ())
+    expected = Expected(schema.d, schema.variables if schema.named else ()) if schema else None
     settings = Options(**given, expected=expected)
     if isinstance(path, pd.DataFrame):
         return table_record(Table(path), settings)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from modalsym.data.columns import label_array, refuse_missing
+from modalsym.data.columns import label_array, refuse_missing, text_array
 from modalsym.data.conversion import Converted
 from modalsym.data.dataset import Axis, Dataset
 from modalsym.data.layouts import Arranged, Expected
@@ -54,7 +54,9 @@ class Record(NamedTuple):
 
 def as_data(converted: Converted) -> Dataset:
     values, variables, grids = converted
-    return Dataset(values, variables, axes=grids and [grid and Axis(*grid) for grid in grids])
+    return Dataset(
+        values, variables, axes=[Axis(*grid) if grid else None for grid in grids] if grids else None
+    )
 
 
 def as_record(arranged: Arranged, options: Options) -> Record:
@@ -65,7 +67,7 @@ def as_record(arranged: Arranged, options: Options) -> Record:
         as_data(converted),
         label_array(labels) if labels is not None and has_labels(labels, options) else None,
         ids,
-        None if groups is None else groups.to_numpy(str),
+        None if groups is None else text_array(groups),
         label_name=None if labels is None else str(labels.name),
     )
 

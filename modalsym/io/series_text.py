@@ -10,13 +10,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from modalsym.data.columns import warn_of_lookalikes
-from modalsym.data.conversion import split_series, stack_points
+from modalsym.data.columns import text_array, warn_of_lookalikes
 from modalsym.data.limits import check_size
 from modalsym.data.options import quoted
 from modalsym.errors import DataError
 from modalsym.io.cells import parse_cells
 from modalsym.io.record import Options, has_labels
+from modalsym.io.scanning import scan_runs
 
 #: Text is parsed in batches of this many characters, which stay in the processor's cache.
 BATCH = 2**18
@@ -33,89 +33,84 @@ def content_lines(path: Path, options: Options) -> Iterator[tuple[int, str]]:
 
 
 class Runs:
-    """Collects instances, each a run of numbers per variable."""
+    """Collects rows, each a run of numbers per variable with `separator` between them."""
 
-    def __init__(self) -> None:
-        #: The line of each instance.
+    def __init__(self, separator: str) -> None:
+        #: The line of each row.
         self.lines: list[int] = []
-        self.variables = 0
+        self._separator = separator
         self._waiting: list[str] = []
         self._characters = self._count = 0
         self._values: list[np.ndarray] = []
         self._lengths: list[np.ndarray] = []
+        self._widths: list[np.ndarray] = []
 
-    def add(self, line: int, runs: Sequence[str], characters: int) -> None:
-        if not runs:
-            raise DataError(f"Line {line} has no series.")
-        if self.lines and len(runs) != self.variables:
-            raise DataError(
-                f"Line {line} has {len(runs)} variables, and line {self.lines[0]} has {self.variables}. "
-                "Is it cut off, or its label missing?"
-            )
-        self.variables = len(runs)
+    def add(self, line: int, row: str) -> None:
         self.lines.append(line)
-        self._waiting += runs
-        self._characters += characters
+        self._waiting.append(row)
+        self._characters += len(row)
         if self._characters > BATCH:
             self._parse()
 
-    def _parse(self) -> None:
-        lists = pc.split_pattern(pa.array(self._waiting, pa.large_string()), ",")
-        ends = lists.offsets.to_numpy()
-        self._count += int(ends[-1])
-        check_size(8 * self._count, "The values")
-        values, unread = parse_cells(lists.values)
-        bad = unread | np.isinf(values)
-        if bad.any():
-            cell = int(bad.argmax())
-            run = int(np.searchsorted(ends, cell, side="right")) - 1
-            line = self.lines[(run - len(self._waiting)) // self.variables]
-            raise DataError(
-                f"Line {line} has {quoted([lists.values[cell]])} in variable {run % self.variables + 1}, "
-                "which is not a finite number. A missing value is written ?."
-            )
-        self._values.append(values)
-        self._lengths.append(np.diff(ends))
-        self._waiting, self._characters = [], 0
-
-    def finish(self) -> tuple[np.ndarray, np.ndarray]:
-        """All the values in order, and the `(instances, variables)` lengths of the runs."""
+    def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All the values in order, the length of each run, and the number of runs in each row."""
         if not self.lines:
             raise DataError("There is no instance after @data.")
-        self._parse()
-        return np.concatenate(self._values), np.concatenate(self._lengths).reshape(-1, self.variables)
+        if self._waiting:
+            self._parse()
+        return np.concatenate(self._values), np.concatenate(self._lengths), np.concatenate(self._widths)
 
+    def _parse(self) -> None:
+        text = self._separator.join([*self._waiting, ""])
+        widths = np.array([row.count(self._separator) + 1 for row in self._waiting])
+        values, ends = scan_runs(text, self._separator) or self._parse_any_spelling(text, widths)
+        self._count += len(values)
+        check_size(8 * self._count, "The values")
+        self._values.append(values)
+        self._lengths.append(np.diff(ends, prepend=0))
+        self._widths.append(widths)
+        self._waiting, self._characters = [], 0
 
-def stack_runs(values: np.ndarray, lengths: np.ndarray) -> Any:
-    """The instances, in which a variable that is shorter than the others has its last points missing."""
-    if (lengths == lengths[:, :1]).all():
-        return split_series(values, lengths.shape[1], lengths[:, 0])
-    instances, variables, points = scatter(lengths)
-    return stack_points(values, instances, variables, points)
+    def _parse_any_spelling(self, text: str, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        lists = pc.split_pattern(pa.array(text.split(self._separator)[:-1], pa.large_string()), ",")
+        ends = lists.offsets.to_numpy()[1:]
+        values, unread = parse_cells(lists.values)
+        if (bad := unread | np.isinf(values)).any():
+            cell = int(bad.argmax())
+            run = np.searchsorted(ends, cell, side="right")
+            row = int(np.searchsorted(np.cumsum(widths), run, side="right"))
+            raise DataError(
+                f"Line {self.lines[row - len(widths)]} has {quoted([lists.values[cell]])} in variable "
+                f"{run - widths[:row].sum() + 1}, which is not a finite number. A missing value is written ?."
+            )
+        return values, ends
 
-
-def scatter(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The instance, variable and place in its run of each value."""
-    runs = np.repeat(np.arange(lengths.size), lengths.ravel())
-    starts = np.cumsum(lengths) - lengths.ravel()
-    return runs // lengths.shape[1], runs % lengths.shape[1], np.arange(len(runs)) - starts[runs]
+    def same_width(self, widths: np.ndarray) -> int:
+        """The number of variables, which all rows must share."""
+        for row in np.flatnonzero(widths != widths[0])[:1]:
+            raise DataError(
+                f"Line {self.lines[row]} has {widths[row]} variables, and line {self.lines[0]} has "
+                f"{widths[0]}. Is it cut off?"
+            )
+        return int(widths[0])
 
 
 def declared_labels(
     texts: Sequence[str], lines: Sequence[int], classes: Sequence[str] | None, options: Options
 ) -> np.ndarray | None:
     """Labels as their header declares them: among `classes`, any text if it is empty, or numbers for None."""
-    index = pd.Index(lines, name="line")
+
+    def complete(column: Any) -> bool:
+        return has_labels(pd.Series(column, pd.Index(lines, name="line")), options)
+
     if classes is None:
         values, unread = parse_cells(pa.array(texts, pa.large_string()))
         if (bad := unread | np.isinf(values)).any():
             row = bad.argmax()
             raise DataError(f"The target {quoted([texts[row]])} in line {lines[row]} is not a finite number.")
-        return values if has_labels(pd.Series(values, index), options) else None
+        return values if complete(values) else None
     distinct = {text: unicodedata.normalize("NFC", text) for text in dict.fromkeys(texts)}
-    if ("?" in distinct or "" in distinct) and not has_labels(
-        pd.Series(texts, index).replace(["?", ""], None), options
-    ):
+    if distinct.keys() & {"?", ""} and not complete([None if text in "?" else text for text in texts]):
         return None
     # A .ts header separates its classes with spaces, so a class of two words is two entries there.
     listed = f" {unicodedata.normalize('NFC', ' '.join(classes))} ".casefold()
@@ -126,5 +121,4 @@ def declared_labels(
                 f"classes that the header lists: {quoted(classes)}."
             )
     warn_of_lookalikes(set(distinct.values()), "The file")
-    check_size(4 * len(texts) * max(map(len, distinct)), "The labels")
-    return np.array([distinct[text] for text in texts])
+    return text_array([distinct[text] for text in texts])

@@ -65,7 +65,9 @@ def find_start(head: Sequence[Row], options: Options) -> Start:
     if options.header or _is_numbered_header(rows[top], [cells for _, cells in rows[top + 1 :]]):
         return Start(cells, number)
     first = next(number for number, cells in rows if any(map(_NUMBER.match, cells)))
-    return Start(None, first - 1)
+    # Words right above the data are a header that does not fit it, which is then reported.
+    above = dict(rows).get(first - 1, [])
+    return Start(above if _filled(above) > 1 else None, first - 1)
 
 
 def _filled(cells: list[str]) -> int:
@@ -121,7 +123,8 @@ def to_table(
     if any(names[len(columns) :]):
         count = max(index for index, name in enumerate(names, 1) if name)
         raise DataError(
-            f"The header in row {start.above} has {count} names, and the rows have {len(columns)} cells."
+            f"The header in row {start.above} has {count} names, and the rows have {len(columns)} cells. "
+            f"If it is a title, leave it out with {option('skip', start.above)}."
         )
     used = [index for index, own in enumerate(filled) if names[index] or own[keep].any()]
     if start.names is None:

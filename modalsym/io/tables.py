@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -191,12 +192,8 @@ def read_parquet(path: Path, options: Options) -> Table:
         values = max(sum(counts), file.metadata.num_rows * file.metadata.num_columns)
         check_size(max(8 * values, sum(group.total_byte_size for group in groups)), f"Its {values:,} values")
         frame = file.read().to_pandas()
-    if frame.index.nlevels == 1 and frame.index.name is None:
-        frame = (
-            frame.rename_axis("time")
-            if frame.index.dtype.kind in "mM"
-            else frame.set_axis(range(1, len(frame) + 1))
-        )
+    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
+        frame.index = pd.RangeIndex(1, len(frame) + 1)
     return Table(frame)
 
 

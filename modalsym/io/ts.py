@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from modalsym.data.conversion import Converted, stack_points
+from modalsym.data.conversion import Converted, split_series, stack_points
 from modalsym.data.grids import locate
 from modalsym.data.options import quoted
 from modalsym.errors import DataError
 from modalsym.io.record import Options, Record, as_data
-from modalsym.io.series_text import Runs, content_lines, declared_labels, scatter, stack_runs
+from modalsym.io.series_text import Runs, content_lines, declared_labels
 
 Header = dict[str, list[str]]
-_PAIR = re.compile(r"\s*\(([^(),]*),([^(),]*)\)\s*(,|:|$)")
+_PAIR = re.compile(r"\s*\(([^(),]*),([^(),:]*)\)\s*(,|:|$)")
 _NO_PAIRS = re.compile(r"\s*:")
 
 
@@ -24,7 +25,7 @@ def read_ts(path: Path, options: Options) -> Record:
     header = _header(lines)
     numeric, stamped = _flag(header, "targetlabel"), _flag(header, "timestamps")
     labelled = _flag(header, "classlabel") or numeric
-    runs = Runs()
+    runs = Runs(":")
     labels: list[str] = []
     stamps: list[str] = []
     for number, line in lines:
@@ -33,8 +34,9 @@ def read_ts(path: Path, options: Options) -> Record:
             if not colon or (stamped and label.endswith(")") and "(" not in label):
                 raise DataError(f"Line {number} does not end with a colon and a label. Is the file cut off?")
             labels.append(label.strip())
-        runs.add(number, _stamped_runs(line, number, stamps) if stamped else line.split(":"), len(line))
-    values, lengths = runs.finish()
+        runs.add(number, _stamped_runs(line, number, stamps) if stamped else line)
+    values, lengths, widths = runs.finish()
+    lengths = lengths.reshape(-1, runs.same_width(widths))
     _check_claims(header, lengths, runs.lines)
     y = (
         declared_labels(labels, runs.lines, None if numeric else header["classlabel"][1:], options)
@@ -44,7 +46,7 @@ def read_ts(path: Path, options: Options) -> Record:
     converted = (
         _on_grid(values, lengths, stamps, runs.lines, options)
         if stamped
-        else Converted(stack_runs(values, lengths))
+        else Converted(_stack_runs(values, lengths))
     )
     return Record(as_data(converted), y, numeric_target=numeric)
 
@@ -96,7 +98,22 @@ def _check_claims(header: Header, lengths: np.ndarray, lines: list[int]) -> None
             )
 
 
-def _stamped_runs(line: str, number: int, stamps: list[str]) -> list[str]:
+def _stack_runs(values: np.ndarray, lengths: np.ndarray) -> Any:
+    """The instances, in which a variable that is shorter than the others has its last points missing."""
+    if (lengths == lengths[:, :1]).all():
+        return split_series(values, lengths.shape[1], lengths[:, 0])
+    instances, variables, points = _scatter(lengths)
+    return stack_points(values, instances, variables, points)
+
+
+def _scatter(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The instance, variable and place in its run of each value."""
+    runs = np.repeat(np.arange(lengths.size), lengths.ravel())
+    starts = np.cumsum(lengths) - lengths.ravel()
+    return runs // lengths.shape[1], runs % lengths.shape[1], np.arange(len(runs)) - starts[runs]
+
+
+def _stamped_runs(line: str, number: int, stamps: list[str]) -> str:
     """The values of `(time,value),(time,value):...` as plain runs. The times are added to `stamps`."""
     runs: list[list[str]] = [[]]
     at = 0
@@ -114,14 +131,14 @@ def _stamped_runs(line: str, number: int, stamps: list[str]) -> list[str]:
             runs.append([])
     if not all(runs):
         raise DataError(f"Line {number} has no (time,value) in variable {runs.index([]) + 1}.")
-    return [",".join(run) for run in runs]
+    return ":".join(",".join(run) for run in runs)
 
 
 def _on_grid(
     values: np.ndarray, lengths: np.ndarray, stamps: list[str], lines: list[int], options: Options
 ) -> Converted:
-    instances, variables, _ = scatter(lengths)
-    times = pd.Series(stamps, pd.Index(np.array(lines)[instances], name="line"), name="time")
+    instances, variables, _ = _scatter(lengths)
+    times: pd.Series = pd.Series(stamps, pd.Index(np.array(lines)[instances], name="line"), name="time")
     if times.str.fullmatch(r"-?[0-9]{1,18}").all():
         times = times.astype(np.int64)
     positions, grid = locate(times, instances, options, variables)
