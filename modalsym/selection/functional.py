@@ -1,0 +1,280 @@
+"""Functional PCA of curves and their derivatives, and nearest neighbours on its scores (Wu and Chen)."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+from scipy.spatial.distance import cdist
+from sklearn.base import ClassifierMixin, TransformerMixin
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils.validation import check_is_fitted
+
+from modalsym.data.dataset import Dataset
+from modalsym.errors import DataError, LimitError, ModalsymError
+from modalsym.features.curves import SplineBasis
+from modalsym.runtime.threads import chunks, in_threads
+from modalsym.selection.labels import classes_of, unit_codes
+from modalsym.selection.smoothing import CurveSmoother, derivative_name
+
+#: A component with less than this share of the curves' own size is rounding noise, and scores 0.
+_NEGLIGIBLE = 1e-10
+#: The most choices of (q0, q1, q2), and the most instances that are held out to compare them.
+MAX_CHOICES, _MOST_HELD_OUT = 5000, 1000
+
+
+class _CurveComponents(CurveSmoother):
+    """The principal components of each variable's curves, and of their derivatives."""
+
+    def _fit_components(self, X: Any, counts: Any) -> np.ndarray:
+        """Fit `counts[k]` components to the k-th derivatives, and give the training scores."""
+        counts = np.atleast_1d(counts)
+        if counts.dtype.kind not in "iu" or counts.ndim > 1 or (counts < 0).any() or not counts.any():
+            raise ModalsymError(
+                "Give a number of components for the curves and for each derivative, as in (1, 0, 2), "
+                f"not {counts.tolist()}."
+            )
+        series = self._fit_smoothing(X, np.flatnonzero(counts)[-1])
+        self.lengths_ = (int(series.shapes.min()), int(series.shapes.max()))
+        basis = self._basis(self.lengths_[1])
+        coefficients = self._coefficients(series, basis)
+        self.mean_ = coefficients.mean(axis=1)
+        #: The order of the derivative that each of a variable's scores comes from.
+        self.orders_ = np.repeat(np.arange(len(counts)), counts)
+        shape = (len(self.variables_), len(self.orders_))
+        self.projections_ = np.zeros((*shape, basis.size))
+        components, variances, totals = np.zeros((*shape, len(basis.points))), np.zeros(shape), np.ones(shape)
+        for order in np.flatnonzero(counts):
+            # In these coordinates the product of two vectors is the integral of that of their derivatives.
+            sizes, directions = linalg.eigh(basis.gram(order) * basis.spacing ** (1.0 - 2 * order))
+            root = directions[:, order:] * np.sqrt(np.maximum(sizes[order:], 0))
+            reading = basis.values(basis.points, order).T / basis.spacing**order
+            for index, own in enumerate(coefficients):
+                centred = (own - self.mean_[index]) / np.sqrt(max(len(own) - 1, 1))
+                placed = centred @ root
+                spreads, vectors = np.linalg.eigh(placed.T @ placed)
+                floor = max(_NEGLIGIBLE**2 * sizes[-1] * (own**2).mean(), 1e-13 * spreads.max(initial=0))
+                rank = min(counts[order], (spreads > floor).sum())
+                kept = index, np.flatnonzero(self.orders_ == order)[:rank]
+                projections = (root @ vectors[:, ::-1][:, :rank]).T
+                variances[kept], totals[kept] = spreads[::-1][:rank], spreads.sum()
+                shapes = projections @ centred.T @ centred @ reading / variances[kept][:, None]
+                signs = np.sign(np.take_along_axis(shapes, np.abs(shapes).argmax(axis=1)[:, None], axis=1))
+                self.projections_[kept], components[kept] = projections * signs, shapes * signs
+        self.components_ = components.reshape(variances.size, -1)
+        self.explained_variance_ = variances.ravel()
+        self.explained_variance_ratio_ = (variances / totals).ravel()
+        return self._project(coefficients)
+
+    def _coefficients(self, series: Dataset, common: SplineBasis) -> np.ndarray:
+        """`(variables, instances, size)`: every curve in one basis."""
+        result = np.empty((len(self.variables_), len(series), common.size))
+        for basis, rows in [(common, np.arange(len(series)))] if self._one_length else self._bases(series):
+            stretching = None if basis.span == common.span else common.stretching(basis)
+            for index, curves in enumerate(self._curves(series, rows)):
+                own = basis.coefficients(curves, self.smoothing_[index])
+                result[index, rows] = own if stretching is None else own @ stretching
+        for index, row in np.argwhere(np.isnan(result[:, :, 0]))[:1]:
+            raise DataError(f"Instance {row} has no points in {self.variables_[index]!r}: all are NaN.")
+        return result
+
+    @property
+    def _one_length(self) -> bool:
+        return self.lengths_[0] == self.lengths_[1]
+
+    def _project(self, coefficients: np.ndarray) -> np.ndarray:
+        scores = (coefficients - self.mean_[:, None]) @ self.projections_.transpose(0, 2, 1)
+        return scores.transpose(1, 0, 2).reshape(scores.shape[1], -1)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        series, length = self._series(X), self.lengths_[1]
+        for row in np.flatnonzero(series.shapes[:, 0] != length)[: int(self._one_length)]:
+            raise DataError(
+                f"Instance {row} has {series.shapes[row, 0]} points, and every training curve had {length}."
+            )
+        return self._project(self._coefficients(series, self._basis(length)))
+
+    @property
+    def _ranks(self) -> np.ndarray:
+        """The place of each of a variable's scores among those of its derivative, from 0."""
+        return np.arange(len(self.orders_)) - np.searchsorted(self.orders_, self.orders_)
+
+
+class FunctionalPCA(TransformerMixin, _CurveComponents):
+    """Principal component scores of smoothed curves and of their derivatives, joined in one table.
+
+    Each variable of a series has its own components; each row of a table is one curve. Curves of
+    unequal length are stretched to the longest.
+
+    Parameters
+    ----------
+    n_components
+        How many scores to keep of the curves, of their first derivatives, of their second, and so on.
+    grid, n_basis, degree, smoothing, rescale
+        As in `CurveDerivatives`.
+
+    Attributes
+    ----------
+    components_
+        `(scores, points)`: each component on the grid. Its square integrates to 1.
+    explained_variance_, explained_variance_ratio_
+        The variance of each score, and its share of that of its variable's derivative.
+
+    >>> t = np.linspace(0, 1, 30)
+    >>> X = Dataset([[height * np.sin(6 * t)] for height in range(5)], variables=["flow"])
+    >>> pca = FunctionalPCA((1, 0, 1)).fit(X)
+    >>> pca.get_feature_names_out().tolist(), pca.explained_variance_ratio_.round(3).tolist()
+    (['flow_pc1', 'flow_d2_pc1'], [1.0, 1.0])
+    """
+
+    def __init__(
+        self,
+        n_components: int | Sequence[int] = (3, 3, 3),
+        *,
+        grid: Any = None,
+        n_basis: int | None = None,
+        degree: int = 5,
+        smoothing: float | str = "auto",
+        rescale: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.grid, self.n_basis, self.degree = grid, n_basis, degree
+        self.smoothing, self.rescale = smoothing, rescale
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit_components(X, self.n_components)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        return self._fit_components(X, self.n_components)
+
+    def transform(self, X: Any) -> np.ndarray:
+        return self._scores(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        scores = list(zip(self.orders_, self._ranks + 1, strict=True))
+        names = [f"{derivative_name(name, k)}_pc{rank}" for name in self.variables_ for k, rank in scores]
+        return np.array(names, object)
+
+
+class FunctionalKNN(ClassifierMixin, _CurveComponents):
+    """Nearest neighbours on functional PCA scores, with their numbers chosen by cross-validation.
+
+    The scores of each derivative of each variable are scaled together, so that units do not count. Each
+    curve is held out in turn, along with its exact repeats and the rest of its group.
+
+    Parameters
+    ----------
+    max_components
+        The most scores to try of the curves, of their first derivatives, and so on.
+    n_neighbors
+        The number of neighbours, or several to choose from.
+    grid, n_basis, degree, smoothing, rescale
+        As in `CurveDerivatives`.
+
+    Attributes
+    ----------
+    n_components_, n_neighbors_
+        The chosen (q0, q1, q2), and number of neighbours.
+    cv_results_
+        Every choice, best first, with its held-out accuracy and Brier score.
+
+    >>> t, random = np.linspace(0, 1, 30), np.random.default_rng(0)
+    >>> y = np.arange(40) % 2
+    >>> X = [[random.normal(0, 9) + random.normal(0, 9) * t + bend * t**2] for bend in y]
+    >>> FunctionalKNN().fit(X[:30], y[:30]).score(X[30:], y[30:])
+    1.0
+    """
+
+    def __init__(
+        self,
+        max_components: int | Sequence[int] = (5, 5, 5),
+        *,
+        n_neighbors: int | Sequence[int] = (1, 3, 5, 9),
+        grid: Any = None,
+        n_basis: int | None = None,
+        degree: int = 5,
+        smoothing: float | str = "auto",
+        rescale: bool = False,
+    ) -> None:
+        self.max_components, self.n_neighbors = max_components, n_neighbors
+        self.grid, self.n_basis, self.degree = grid, n_basis, degree
+        self.smoothing, self.rescale = smoothing, rescale
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        neighbours = np.unique(self.n_neighbors)
+        if not len(neighbours) or not all(isinstance(k, Integral) and k > 0 for k in neighbours):
+            raise ModalsymError(f"n_neighbors holds whole numbers from 1 up, not {self.n_neighbors!r}.")
+        data = self._remember(X)
+        self.classes_, self.labels_, rows = classes_of(y, len(data), "FunctionalKNN")
+        scores = self._fit_components(data, self.max_components)[rows]
+        counts = np.atleast_1d(self.max_components)
+        if np.prod(counts + 1.0) > MAX_CHOICES:
+            raise LimitError(f"max_components={self.max_components} gives over {MAX_CHOICES} choices to try.")
+        variances = self.explained_variance_.reshape(len(self.variables_), -1)
+        leading = variances[:, np.searchsorted(self.orders_, self.orders_)].ravel()
+        self.scales_ = 1 / np.sqrt(np.where(leading > 0, leading, 1))
+
+        units = unit_codes(data, groups)[rows]
+        available = max(1, len(scores) - np.bincount(units).max())
+        neighbours = np.unique(np.minimum(neighbours, available))
+        choices = list(itertools.product(*(range(count + 1) for count in counts)))[1:]
+        results = self._held_out(scores * self.scales_, units, choices, neighbours)
+        self.cv_results_ = (
+            pd.DataFrame(itertools.product(choices, neighbours), columns=["n_components", "n_neighbors"])
+            .assign(accuracy=results[0].ravel(), brier=results[1].ravel().round(12))
+            .assign(scores=lambda table: table.n_components.map(sum))
+            .sort_values(["accuracy", "brier", "scores"], ascending=[False, True, True], ignore_index=True)
+        )
+        self.n_components_ = self.cv_results_.n_components[0]
+        self.n_neighbors_ = int(self.cv_results_.n_neighbors[0])
+        self.training_scores_ = self._chosen(scores)
+        return self
+
+    def _held_out(
+        self, scores: np.ndarray, units: np.ndarray, choices: list[tuple[int, ...]], neighbours: np.ndarray
+    ) -> np.ndarray:
+        """`(2, choices, neighbours)`: the accuracy and the Brier score when each unit is left out."""
+        held = np.sort(np.random.default_rng(0).permutation(len(scores))[:_MOST_HELD_OUT])
+        by_variable = scores.reshape(len(scores), len(self.variables_), -1)
+        classes = np.eye(len(self.classes_))
+
+        def totals(part: slice) -> np.ndarray:
+            rows = held[part]
+            # The squared distances in the first q scores of each derivative are running sums.
+            running = [[np.zeros((len(rows), len(scores)))] for _ in choices[0]]
+            running[0][0][units[rows, None] == units] = np.inf
+            for column, order in enumerate(self.orders_):
+                own = by_variable[:, :, column]
+                running[order].append(running[order][-1] + cdist(own[rows], own, "sqeuclidean"))
+            sums = np.empty((2, len(choices), len(neighbours)))
+            for index, choice in enumerate(choices):
+                distances = np.sum([own[count] for own, count in zip(running, choice, strict=True)], axis=0)
+                nearest = np.argpartition(distances, neighbours[-1] - 1, axis=1)[:, : neighbours[-1]]
+                by_distance = np.take_along_axis(distances, nearest, axis=1).argsort(axis=1)
+                voters = self.labels_[np.take_along_axis(nearest, by_distance, axis=1)]
+                shares = classes[voters].cumsum(axis=1)[:, neighbours - 1] / neighbours[:, None]
+                sums[0, index] = (shares.argmax(axis=2) == self.labels_[rows, None]).sum(axis=0)
+                sums[1, index] = ((shares - classes[self.labels_[rows], None]) ** 2).sum(axis=(0, 2))
+            return sums
+
+        return np.sum(in_threads(totals, chunks(len(held), (1 << 16) // len(scores))), axis=0) / len(held)
+
+    def _chosen(self, scores: np.ndarray) -> np.ndarray:
+        kept = self._ranks < np.array(self.n_components_)[self.orders_]
+        return (scores * self.scales_)[:, np.tile(kept, len(self.variables_))]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        scores = self._chosen(self._scores(X))
+        voters = KNeighborsClassifier(self.n_neighbors_).fit(self.training_scores_, self.labels_)
+        return voters.predict_proba(scores)
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
