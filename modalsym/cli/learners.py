@@ -1,0 +1,137 @@
+"""From the options of `train` to an estimator."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any
+
+from modalsym.cli.inputs import count, flag, value, world
+from modalsym.errors import ModalsymError, unknown_name
+
+#: The public name of each model, for classes and for a numeric target.
+MODELS = {
+    "tree": ("ModalTreeClassifier", "ModalTreeRegressor"),
+    "forest": ("ModalForestClassifier", "ModalForestRegressor"),
+}
+CLASSIC = {"features": ("min", "max"), "relations": "IA7", "step": 1, "scopes": False, "lookahead": False}
+
+
+def _features(text: str) -> list[str]:
+    """Split at the commas that are outside brackets and quoted names."""
+    items = re.findall(r'(?:"(?:[^"\\]|\\.)*"|\((?:"(?:[^"\\]|\\.)*"|[^)"])*\)|[^,])+', text)
+    return [item.strip() for item in items]
+
+
+def _step(text: str) -> Any:
+    steps = tuple(value(part) for part in text.split(","))
+    return steps if len(steps) > 1 else steps[0]
+
+
+def _start(text: str) -> Any:
+    return world(text) if ":" in text else text
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, given = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    parts = tuple(value(part.strip()) for part in _features(given))
+    return name.strip().replace("-", "_"), parts[0] if len(parts) == 1 else parts
+
+
+_SWITCH = {"action": argparse.BooleanOptionalAction}
+_NUMBER = {"type": value, "metavar": "N"}
+#: The estimators' parameters, under the same names.
+_PARAMETERS: dict[str, dict[str, Any]] = {
+    "features": {
+        "type": _features,
+        "metavar": "LIST",
+        "help": "such as min,max or 'mean(red),quantile(0.9)'",
+    },
+    "relations": {"metavar": "LIST", "help": "IA, IA7, IA3, RCC8, RCC5, or names, as in EC,DC or 'A,= =,A'"},
+    "step": {"type": _step, "metavar": "N", "help": "the worlds' ends are multiples of it (auto)"},
+    "start": {"type": _start, "metavar": "WORLD", "help": "global, center, or slices such as 2:3,2:3"},
+    "scopes": {**_SWITCH, "help": "whether rules may use size, at and within"},
+    "lookahead": {**_SWITCH, "help": "whether to search for pair decisions"},
+    "prune": {**_SWITCH, "help": "whether a tree drops the splits that do no better than chance"},
+    "max_modal_depth": {**_NUMBER, "help": "how deep a rule may nest its modalities"},
+    "max_depth": {**_NUMBER, "help": "the most decisions on the way to a leaf"},
+    "max_leaf_nodes": {**_NUMBER, "help": "the most leaves"},
+    "min_samples_leaf": {**_NUMBER, "help": "the fewest instances in a leaf, or their share"},
+    "min_samples_split": {**_NUMBER, "help": "the fewest instances in a node that is split"},
+    "min_impurity_decrease": {**_NUMBER, "help": "the least gain of a split"},
+    "ccp_alpha": {**_NUMBER, "help": "the cost of a leaf, for cost-complexity pruning"},
+    "max_features": {**_NUMBER, "help": "how many features a node tries: a count, a share, sqrt or log2"},
+    "criterion": {"metavar": "NAME", "help": "entropy or gini"},
+    "splitter": {"choices": ("best", "random"), "help": "how thresholds are chosen"},
+    "class_weight": {"choices": ("balanced",), "help": "give each class the same weight"},
+    "n_estimators": {"type": count, "metavar": "N", "help": "the trees of a forest"},
+    "bootstrap": {**_SWITCH, "help": "whether each tree of a forest gets a resample"},
+    "max_samples": {**_NUMBER, "help": "the size of that resample, or its share"},
+    "oob_score": {"action": "store_true", "default": None, "help": "score a forest out of bag"},
+    "n_jobs": {"type": int, "metavar": "N", "help": "threads (every core)"},
+}
+_ALIASES = {"n_estimators": ["--trees"]}
+
+
+def add_learner_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the model")
+    group.add_argument("--model", choices=MODELS, default="tree", help="(tree)")
+    group.add_argument(
+        "--task",
+        choices=("classification", "regression"),
+        help="by default, regression for a measured target",
+    )
+    group.add_argument(
+        "--classic", action="store_true", help="the learner of the literature: min, max, step 1"
+    )
+    for name, settings in _PARAMETERS.items():
+        group.add_argument(flag(name), *_ALIASES.get(name, ()), **settings)
+    group.add_argument(
+        "--random-state", "--seed", type=_seed, default=0, metavar="N", help="the seed of model and folds (0)"
+    )
+    group.add_argument(
+        "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="any other parameter"
+    )
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >> 32:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**32 - 1}")
+    return int(text)
+
+
+def build_model(args: argparse.Namespace, numeric: bool, d: int) -> Any:
+    """The unfitted estimator, for data with `d` axes."""
+    import modalsym
+
+    names = MODELS[args.model]
+    if numeric and len(names) < 2:
+        raise ModalsymError(f"--model {args.model} needs classes. If these are, pass --task classification.")
+    model = getattr(modalsym, names[numeric])()
+    given = {name: getattr(args, name) for name in _PARAMETERS if getattr(args, name) is not None}
+    if "relations" in given:
+        given["relations"] = _relations(given["relations"], d)
+    given = (CLASSIC if args.classic else {}) | given
+    known = model.get_params()
+    for name in given.keys() - known.keys():
+        raise ModalsymError(f"{flag(name)} does not apply to a {type(model).__name__}.")
+    model.set_params(**given, **({"random_state": args.random_state} if "random_state" in known else {}))
+    known = model.get_params()
+    for name, _ in args.set:
+        if name not in known:
+            raise ModalsymError(unknown_name("parameter", name, known))
+    return model.set_params(**dict(args.set))
+
+
+def _relations(text: str, d: int) -> list[str]:
+    """Spaces separate relations. So do commas, unless they join one of Allen's relations for each axis."""
+    from modalsym.logic.relations import ALLEN
+
+    relations = []
+    for item in re.sub(r"\s*([,|])\s*", r"\1", text).split():
+        parts = item.split(",")
+        product = d > 1 and all(name in ALLEN for part in parts for name in part.split("|"))
+        relations += [item] if product else parts
+    return relations
