@@ -21,9 +21,9 @@ from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.bagging import Bagging, recount
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
 from modalsym.trees.growth import Grower
-from modalsym.trees.learner import ALL, Problem
+from modalsym.trees.learner import Problem
 from modalsym.trees.rules import Rule
-from modalsym.trees.search import Effort
+from modalsym.trees.search import ALL, Effort
 from modalsym.trees.structure import Tree
 from modalsym.trees.tree import ModalTree, ModalTreeClassifier, ModalTreeRegressor
 

@@ -8,7 +8,7 @@ import numpy as np
 from modalsym.runtime.jit import bare_kernel, inlined, inner
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
 from modalsym.trees.levels import choose_threshold, count_up_to
-from modalsym.trees.search import Columns, Draws, Effort, find_split, shuffle_in
+from modalsym.trees.search import ALL, Columns, Draws, Effort, find_split, shuffle_in
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.sweeps import Node, Targets, gather
 from modalsym.trees.table import Table
@@ -16,11 +16,11 @@ from modalsym.trees.world_sets import WorldSets, decide, stand_at
 
 
 class Stopping(NamedTuple):
-    max_depth: int
-    min_samples_split: int
-    min_samples_leaf: int
-    min_weight_fraction_leaf: float
-    min_impurity_decrease: float
+    max_depth: int = ALL
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
 
 
 class Grower(NamedTuple):

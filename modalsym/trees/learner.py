@@ -22,14 +22,13 @@ from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.growth import Grower, Stopping
 from modalsym.trees.pair_discovery import discover_pairs
 from modalsym.trees.pruning import best_first_splits, paying_splits
-from modalsym.trees.search import Effort
+from modalsym.trees.search import ALL, Effort
 from modalsym.trees.structure import Tree
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.training import Training
 
 #: Each link of a chain nests its rule two deeper, and every rule has to stay within `MAX_NESTING`.
 MAX_MODAL_DEPTH = 32
-ALL = 1 << 40
 _WHOLE_FROM = {"max_depth": 1, "max_leaf_nodes": 2, "max_modal_depth": 0, "n_estimators": 1}
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "splitter": ("best", "random"),

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import entr
@@ -44,9 +45,7 @@ def evidence(tree: Tree, numeric: bool) -> np.ndarray:
     return tree._replace(impurity=entr(tree.value).sum(axis=1)).gain
 
 
-def chance_level(
-    candidates: np.ndarray | float, weight: np.ndarray | float, classes: np.ndarray | int
-) -> np.ndarray:
+def chance_level(candidates: Any, weight: Any, classes: Any = 2) -> np.ndarray:
     """The evidence, in nats, that the best of so many candidates reaches on labels that are mere noise."""
     return (
         TUNE["a"] * np.log1p(candidates)

@@ -15,6 +15,9 @@ from modalsym.trees.sweeps import Node, Summary, best_cut, gain_at, key_range, k
 from modalsym.trees.table import Table
 from modalsym.trees.world_sets import WorldSets, reach
 
+#: More than there are of anything.
+ALL = 1 << 40
+
 
 class Columns(NamedTuple):
     """What the search knows of each column. The features come first, and then the pair formulas."""
@@ -32,24 +35,24 @@ class Columns(NamedTuple):
 class Effort(NamedTuple):
     """How many of each choice a node tries. Where that is not all of them, they are drawn at random."""
 
-    columns: int
-    scopes: int
-    spots: int
-    relations: int
+    columns: int = ALL
+    scopes: int = ALL
+    spots: int = ALL
+    relations: int = ALL
     #: How many of the columns are tried under each relation.
-    related_columns: int
+    related_columns: int = ALL
     #: The chance that a node is offered the pair formulas.
-    pairs: float
+    pairs: float = 1.0
     #: A larger node compares its candidates on a sample of this size.
-    instances: int
-    random_cuts: bool
+    instances: int = ALL
+    random_cuts: bool = False
     #: A candidate's gain counts for less by these shares if it has a scope, a spot or a relation ...
-    scope_cost: float
-    spot_cost: float
-    relation_cost: float
+    scope_cost: float = 0.0
+    spot_cost: float = 0.0
+    relation_cost: float = 0.0
     #: ... and for more by this, times the share of the keys' range that is empty around its threshold.
-    margin_bonus: float
-    max_modal_depth: int
+    margin_bonus: float = 1e-8
+    max_modal_depth: int = ALL
 
 
 class Draws(NamedTuple):

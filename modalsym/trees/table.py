@@ -126,9 +126,14 @@ def _spread(count: int, most: int) -> np.ndarray:
 
 
 def fit_levels(
-    columns: Sequence[Column], data: Dataset, frame: Frame, dtype: type, n_jobs: int | None
+    columns: Sequence[Column],
+    data: Dataset,
+    frame: Frame,
+    dtype: type,
+    n_jobs: int | None,
+    exact: bool = True,
 ) -> tuple[list[np.ndarray], list[bool]]:
-    """The levels of each column, from a sample of the instances, and whether they are exact ranks."""
+    """The levels of each column, from a sample of the instances, and whether they are `exact` ranks."""
     points = math.prod(frame.shape)
     most_points, most_values = (252, 252) if dtype == np.uint8 else (65_000, 1000)
     sample_size = 8 * most_values
@@ -152,7 +157,7 @@ def fit_levels(
                 samples = np.hstack(
                     [thinned, np.fmax.reduce(block, axis=2).T, np.fmin.reduce(block, axis=2).T]
                 )
-            return [choose_levels(sample, most_points, complete) for sample in samples]
+            return [choose_levels(sample, most_points, complete and exact) for sample in samples]
 
         def of_worlds(feature: f.Feature) -> list[tuple[np.ndarray, bool]]:
             parts = []
@@ -173,7 +178,7 @@ def fit_levels(
 
     width = BLOCK_VALUES // max(len(value_rows) * min(frame.size, 256), len(point_rows) * points)
     in_threads(fit_piece, list(_pieces(columns, data, width)), n_jobs if len(columns) > 50 else 1)
-    return [levels for levels, _ in chosen], [exact for _, exact in chosen]
+    return [levels for levels, _ in chosen], [ranks for _, ranks in chosen]
 
 
 def build_table(

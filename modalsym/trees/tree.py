@@ -11,10 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from modalsym.runtime.threads import in_background
 from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
-from modalsym.trees.learner import ALL
 from modalsym.trees.pruning import significant_splits
 from modalsym.trees.rules import Rule
-from modalsym.trees.search import Effort
+from modalsym.trees.search import ALL, Effort
 from modalsym.trees.structure import Tree
 from modalsym.trees.targets import independence
 
