@@ -31,10 +31,10 @@ def map_instances(function: Callable[[Dataset], np.ndarray], data: Dataset) -> n
 
 def map_columns(
     tabulate: Callable[[Dataset], np.ndarray],
-    function: Callable[[np.ndarray, slice], np.ndarray],
+    function: Callable[[np.ndarray, slice], Any],
     data: Dataset,
     slabs: list[slice],
-) -> list[np.ndarray]:
+) -> list[Any]:
     """`function(table[:, slab], slab)` for each slab of the table that `tabulate` makes of a Dask array.
 
     The table is made by blocks of rows and regrouped by columns, all on the cluster.

@@ -46,7 +46,8 @@ class _Scene:
 
     def tiles(self) -> list[tuple[slice, ...]]:
         """Boxes that cover the scene in row-major order."""
-        room, steps = max(1, _TILE_VALUES // self.patch_values), []
+        room = _TILE_VALUES // self.patch_values
+        steps: list[int] = []
         for extent in reversed(self.shape):
             steps.insert(0, max(1, min(extent, room)))
             room //= max(1, extent)
@@ -273,7 +274,7 @@ def _without_clock(log: pd.DataFrame) -> tuple[pd.DataFrame, Axis | None]:
     log = log.set_index(clocks[0]) if len(clocks) else log
     if not isinstance(log.index, pd.DatetimeIndex | pd.TimedeltaIndex) or len(log) < 2:
         return log, None
-    gaps = np.asarray((log.index[1:] - log.index[:-1]).total_seconds())
+    gaps = np.diff(log.index.values) / np.timedelta64(1, "s")
     if not (gaps >= 0).all():
         row = int(np.argmin(gaps >= 0)) + 1
         raise DataError(f"The time of row {row}, {log.index[row]}, is out of order. Sort the log first.")

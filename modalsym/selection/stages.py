@@ -1,0 +1,160 @@
+"""A stage of the protocol: what its description means, and which columns it keeps."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.utils.validation import has_fit_parameter
+
+from modalsym.errors import DataError, unknown_name
+from modalsym.selection import filters, scorers
+from modalsym.selection.base import Target
+from modalsym.selection.candidates import Candidates
+from modalsym.selection.searches import SEARCHES
+
+#: Every name that a stage takes: a scorer, or the class of an estimator.
+METHODS: dict[str, Any] = {
+    **scorers.UNSUPERVISED,
+    **scorers.SUPERVISED,
+    **filters.SCORERS,
+    **SEARCHES,
+    "pca": PCA,
+    "svd": TruncatedSVD,
+}
+WITHOUT_LABELS = (*scorers.UNSUPERVISED, "document_frequency", "pca", "svd")
+#: What a scorer keeps if it is named without a number.
+DEFAULT_KEEP: dict[str, int | float] = {"unsupervised": 0.5, "supervised": 20}
+
+_COLUMNWISE = scorers.COLUMNWISE | (set(filters.SCORERS.values()) - {filters.SCORERS["relieff"]})
+_COUNT_PARAMETERS = ("n_features_to_select", "n_components", "k", "max_features")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a stage did, as `FeatureSelector.stages_` lists it."""
+
+    kind: str
+    name: str
+    #: One for each column that reached the stage. NaN where an estimator gives no score.
+    scores: np.ndarray
+    #: Which of those it kept.
+    kept: np.ndarray
+
+
+@dataclass(frozen=True)
+class Stage:
+    kind: str
+    name: str
+    #: A score function or an estimator.
+    method: Any
+    keep: int | float | None
+
+    @property
+    def projects(self) -> bool:
+        return hasattr(self.method, "fit") and not hasattr(self.method, "get_support")
+
+    def count(self, columns: int) -> int:
+        keep = DEFAULT_KEEP[self.kind] if self.keep is None else self.keep
+        return min(columns, int(keep)) if isinstance(keep, Integral) else max(1, round(keep * columns))
+
+    def fit(self, table: np.ndarray, target: Target | None, groups: np.ndarray | None, seed: int) -> Any:
+        """A fitted copy of the stage's estimator."""
+        estimator = clone(self.method)
+        parameters = estimator.get_params(deep=False)
+        if parameters.get("random_state", 0) is None:
+            estimator.set_params(random_state=seed)
+        if self.keep is not None:
+            name = next((name for name in _COUNT_PARAMETERS if name in parameters), None)
+            if name is None:
+                raise DataError(
+                    f"{self.name} decides how many columns it keeps, so give it without a number."
+                )
+            count = self.count(table.shape[1])
+            estimator.set_params(**{name: min(count, len(table)) if self.projects else count})
+        if target is None:
+            return estimator.fit(table)
+        grouped = groups is not None and has_fit_parameter(estimator, "groups")
+        options = {"groups": np.asarray(groups)[target.rows]} if grouped else {}
+        return estimator.fit(table[target.rows], target.values, **options)
+
+    def select(
+        self, candidates: Candidates, target: Target | None, groups: np.ndarray | None, seed: int
+    ) -> Outcome:
+        if not hasattr(self.method, "fit"):
+            scores = np.where(candidates.varying, self._scores(candidates, target), 0.0)
+            return Outcome(self.kind, self.name, scores, _best(scores, candidates, self.count(len(scores))))
+        estimator = self.fit(candidates.table(), target, groups, seed)
+        own, kept = getattr(estimator, "scores_", ()), np.asarray(estimator.get_support(), bool)
+        scores = np.asarray(own, float) if np.shape(own) == kept.shape else np.full(len(kept), np.nan)
+        return Outcome(self.kind, self.name, scores, kept if kept.any() else _best(scores, candidates, 1))
+
+    def _scores(self, candidates: Candidates, target: Target | None) -> np.ndarray:
+        if self.method is scorers.variance:
+            return candidates.variances()
+        score = functools.partial(_score, self.method, self.name, target)
+        if self.method in _COLUMNWISE:
+            return np.concatenate(candidates.map(score))
+        # Constant columns are kept from other people's functions, many of which would warn of them.
+        scores, varying = np.zeros(len(candidates)), np.flatnonzero(candidates.varying)
+        if len(varying):
+            scores[varying] = score(candidates[varying].table())
+        return scores
+
+
+def _score(function: Callable[..., Any], name: str, target: Target | None, table: np.ndarray) -> np.ndarray:
+    if target is None:
+        scores = function(table)
+    else:
+        scores = function(table if len(target.rows) == len(table) else table[target.rows], target.values)
+    scores = np.asarray(scores[0] if isinstance(scores, tuple) else scores, float)  # p-values may follow
+    if scores.shape != table.shape[1:]:
+        raise DataError(f"{name} must give a score for each of {table.shape[1]} columns, not {scores.shape}.")
+    return scores
+
+
+def _best(scores: np.ndarray, candidates: Candidates, count: int) -> np.ndarray:
+    """A mask of the highest scores. Constant columns come last, NaN before them, and ties in their order."""
+    kept = np.zeros(len(scores), bool)
+    kept[np.lexsort((-scores, ~candidates.varying))[:count]] = True
+    return kept
+
+
+def stages_of(kind: str, spec: Any) -> list[Stage]:
+    """The stages that `unsupervised=spec` or `supervised=spec` describes."""
+    if spec is None:
+        return []
+    method, keep = spec, None
+    if isinstance(spec, list | tuple):
+        if len(spec) != 2 or not (spec[1] is None or isinstance(spec[1], Real)):
+            return [stage for each in spec for stage in stages_of(kind, each)]
+        method, keep = spec
+    if keep is not None and not (int(keep) >= 1 if isinstance(keep, Integral) else 0 < keep <= 1):
+        raise DataError(
+            f"A stage keeps a count from 1 up, or a share above 0 and up to 1.0. {kind} asks for {keep!r}."
+        )
+    if isinstance(method, str):
+        name = method.strip().casefold().replace("-", "_").replace(" ", "_")
+        if name not in METHODS:
+            raise DataError(
+                unknown_name("scorer", method, WITHOUT_LABELS if kind == "unsupervised" else METHODS)
+            )
+        if kind == "unsupervised" and name not in WITHOUT_LABELS:
+            raise DataError(f"{name} needs labels, so it belongs in the supervised stage.")
+        method = METHODS[name]
+    else:
+        name = getattr(method, "__name__", type(method).__name__)
+    method = method() if isinstance(method, type) else method
+    estimator = hasattr(method, "fit")
+    if not (
+        hasattr(method, "get_support") or hasattr(method, "transform") if estimator else callable(method)
+    ):
+        raise DataError(
+            f"A stage is a scorer's name, a score function, a selector or a projection, alone or in a pair "
+            f"with what to keep, such as ('variance', 0.1). {kind} is given {method!r}."
+        )
+    return [Stage(kind, name, method, keep)]
