@@ -18,6 +18,8 @@ from modalsym.data.roles import Roles, assign_roles
 from modalsym.data.wide import looks_wide, wide_series
 from modalsym.errors import DataError
 
+#: So many rows do not run 1, 2, 3, ... by chance.
+_COUNTER_ROWS = 10
 _RECORDING = "(recording)"
 
 
@@ -122,6 +124,8 @@ def arrange(
         converted = Converted(_table(frame, roles.variables), names)
     else:
         converted = wide_series(_table(frame, roles.variables), names, options)
+    if options.variables is None and not known and (guess_label or layout == "long"):
+        _refuse_counters(converted, roles, layout)
     labels, groups = (
         _per_instance(frame[name], instances, first_rows, role) if name else None
         for name, role in [(roles.label, "label"), (roles.groups, "group")]
@@ -155,6 +159,22 @@ def _layout(frame: pd.DataFrame, roles: Roles, expected: Expected | None, guess_
             f"or pass {option('layout', 'long')} if the table is one recording, or {plain}"
         )
     return "plain"
+
+
+def _refuse_counters(converted: Converted, roles: Roles, layout: str) -> None:
+    """An id or a time under a name that is not known gives itself away by its values."""
+    values, role = converted.values, None
+    if layout == "plain" and not roles.ids and len(values) >= _COUNTER_ROWS:
+        role = "id" if values[0, 0] in (0, 1) and (np.diff(values[:, 0]) == 1).all() else None
+    elif layout == "long" and not roles.times and len(values) > 1:
+        longest = max((instance[0] for instance in values), key=len)
+        shared = all((instance[0] == longest[: instance.shape[1]]).all() for instance in values)
+        role = "time" if shared and len(longest) > 2 and (np.diff(longest) > 0).all() else None
+    if role:
+        raise DataError(
+            f"Column {roles.variables[0]!r} only counts the rows. Name it with {option(role)}, or among "
+            f"{option('variables')} if it is a variable."
+        )
 
 
 def _table(frame: pd.DataFrame, variables: list[str]) -> np.ndarray:

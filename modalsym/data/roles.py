@@ -73,7 +73,9 @@ def assign_roles(
         # A subject is the instance only when nothing finer is, and the rows have times.
         fallback = [groups] if groups and times and roles.get(groups) == "id" else []
         ids = _id_columns(frame, called("id") or fallback, bool(times), options.layout)
-    if not times and may_be_long and (options.layout or (ids and frame.duplicated(ids).any())):
+    in_series = options.layout == "long" or (may_be_long and ids and frame.duplicated(ids).any())
+    perhaps_a_log = guess_label and not ids and options.layout in (None, "plain") and len(frame) > 2
+    if not times and (in_series or perhaps_a_log):
         times = [name for name in called("perhaps time") if _counts_rows(frame, ids, name)][:1]
     spare = {*called("id"), *called("time"), *called("row number"), *ids, *times, *ignored, groups}
     rest = [name for name in columns if name not in spare and name != label]

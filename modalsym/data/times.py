@@ -1,5 +1,6 @@
 """Time stamps, as numbers, dates or clock times, turned into the time since each instance began."""
 
+import re
 import warnings
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from modalsym.data.names import unit_of, words
 from modalsym.data.options import option, quoted
 from modalsym.errors import DataError
 
-_CLOCK = r"\d+:\d\d(:\d\d)?([.,]\d+)?"
+_CLOCK = r"\d{1,5}:\d\d(:\d\d)?([.,]\d+)?"
+_DURATION = r"-?\d{1,5} days? \+?[\d:.]{8,18}|-?\d{1,5}(\.\d+)? ?(us|ms|s|sec|min|h|days?)"
 
 
 class Elapsed(NamedTuple):
@@ -33,7 +35,9 @@ def elapsed(stamps: pd.Series, instances: np.ndarray, dayfirst: bool | None) -> 
         starts = values.groupby(instances).transform("min")
         origin = float(starts.iloc[0]) if starts.nunique() == 1 else 0.0
         return Elapsed((values - starts).to_numpy(float), origin, unit_of(str(stamps.name)))
-    readings = [stamps] if stamps.dtype.kind in "mM" else _parse(stamps.astype(str).str.strip(), dayfirst)
+    readings = (
+        [stamps] if stamps.dtype.kind in "mM" else _parse(stamps.astype(str).str.strip(), instances, dayfirst)
+    )
     first, *others = (_since_start(reading, instances) for reading in readings)
     if any(other.unit != first.unit or (other.times != first.times).any() for other in others):
         row = int((readings[0] != readings[1]).to_numpy().argmax())
@@ -70,15 +74,15 @@ def _since_start(moments: pd.Series, instances: np.ndarray) -> Elapsed:
     return Elapsed(seconds, 0.0, "s")
 
 
-def _parse(texts: pd.Series, dayfirst: bool | None) -> list[pd.Series]:
+def _parse(texts: pd.Series, instances: np.ndarray, dayfirst: bool | None) -> list[pd.Series]:
     """Each way in which the whole column can be read."""
     first = texts.iloc[0]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas remarks on each order of day and month that it tries
-        if texts.iloc[:1].str.fullmatch(_CLOCK).all():
-            full = texts.str.replace(",", ".").str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
-            full = full.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
-            readings = [pd.to_timedelta(full.where(texts.str.fullmatch(_CLOCK)), errors="coerce")]
+        if re.fullmatch(_CLOCK, first):
+            readings = [_clock_times(texts, instances)]
+        elif re.fullmatch(_DURATION, first):
+            readings = [pd.to_timedelta(texts.where(texts.str.fullmatch(_DURATION)), errors="coerce")]
         else:
             year_first = first[:4].isdigit()
             orders = [False] if year_first else [False, True] if dayfirst is None else [dayfirst]
@@ -91,9 +95,21 @@ def _parse(texts: pd.Series, dayfirst: bool | None) -> list[pd.Series]:
     return complete
 
 
+def _clock_times(texts: pd.Series, instances: np.ndarray) -> pd.Series:
+    """`10:30` is hours and minutes, and `10:30.5` minutes and seconds."""
+    full = texts.str.replace(",", ".").str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
+    full = full.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
+    times = pd.to_timedelta(full.where(texts.str.fullmatch(_CLOCK)), errors="coerce")
+    # Rows that are in order but for a fall of over half a day have passed midnight.
+    day = pd.Timedelta(days=1)
+    days = (times.groupby(instances).diff() < -day / 2).groupby(instances).cumsum()
+    running = times + pd.to_timedelta(days, unit="D")
+    return running if running.groupby(instances).is_monotonic_increasing.all() else times
+
+
 def _dates(texts: pd.Series, dayfirst: bool) -> pd.Series:
-    # Without a digit, pandas would take words such as "now" and "May" for times.
-    texts = texts.where(texts.str.contains(r"\d") & (texts.str.len() < 64), "")
+    # pandas would take even "now" and "T1" for dates.
+    texts = texts.where(texts.str.contains(r"\d\D+\d|\d{4}|\d ?[AaPp][Mm]") & (texts.str.len() < 64), "")
     dates = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
     if pd.isna(dates.iloc[0]):
         # pandas would swap the day and month of just those dates that do not fit the order.

@@ -41,7 +41,11 @@ def read_arrays(path: Path, options: Options) -> Record:
     names = (
         _flat(variables).tolist() if variables is not None and _flat(variables).dtype.kind == "U" else None
     )
-    if labels is not None and values.ndim == 3 and labels.ndim == 2 and min(labels.shape) > 1:
+    is_map = labels is not None and labels.ndim == 2 and min(labels.shape) > 1
+    if labels is not None and is_map and _is_one_hot(labels):
+        raise DataError("The labels have a column per class. Save one for each instance: y.argmax(axis=1).")
+    for_images = labels is None and options.expected is not None and options.expected.d == 2
+    if values.ndim == 3 and (is_map or for_images):
         data, classes = patches(values, labels, size=options.patch_size, band_axis=options.band_axis)
         assert data.positions is not None
         pixels = np.array(
@@ -59,6 +63,12 @@ def read_arrays(path: Path, options: Options) -> Record:
         for own in [_companion(others, wanted, (), options)]
     )
     return Record(data, y, ids, groups)
+
+
+def _is_one_hot(labels: np.ndarray) -> bool:
+    """Such labels would pass for a label map when there are as many classes as variables."""
+    ones = labels == 1
+    return bool((ones | (labels == 0)).all() and (ones.sum(axis=1) == 1).all() and ones.any(axis=0).all())
 
 
 def _choose(arrays: Arrays, wanted: Any, usual: tuple[str, ...]) -> str | None:

@@ -19,8 +19,9 @@ def table_record(table: Table, options: Options, suffix: str = "") -> Record:
     options = for_columns(cast(Options, flat_options), list(frame.columns))
     if not table.named and options.layout is None and options.id is None:
         first = frame.iloc[:, 0]
+        counts = len(first) > 2 and first.is_unique and first.is_monotonic_increasing
         classes = is_text(first) or (
-            first.dtype.kind == "f" and (first % 1 == 0).all() and first.duplicated().any()
+            first.dtype.kind == "f" and (first == first.round()).all() and not counts
         )
         if suffix not in (".tsv", ".txt") or options.label or not (classes and frame.shape[1] > 2):
             raise DataError(

@@ -64,10 +64,18 @@ def find_start(head: Sequence[Row], options: Options) -> Start:
         return Start(cells, number)
     if options.header or _is_numbered_header(rows[top], [cells for _, cells in rows[top + 1 :]]):
         return Start(cells, number)
+    for lower, cells in rows[top + 1 :]:
+        if _filled(cells) >= max(2, width) and _all_words(cells):
+            upper = ",".join(str(own) for own, _ in rows if own < lower)
+            raise DataError(
+                f"Row {lower} looks like the header, but the rows above it look like data. "
+                f"If they are not, leave them out with {option('skip', upper)}."
+            )
     first = next(number for number, cells in rows if any(map(_NUMBER.match, cells)))
     # Words right above the data are a header that does not fit it, which is then reported.
+    # One word above two columns may head a single column with decimal commas.
     above = dict(rows).get(first - 1, [])
-    return Start(above if _filled(above) > 1 else None, first - 1)
+    return Start(above if _filled(above) > (width > 2) else None, first - 1)
 
 
 def _filled(cells: list[str]) -> int:
@@ -132,8 +140,16 @@ def to_table(
     elif nameless := [index for index in used[1:] if not names[index]]:
         raise DataError(
             f"Column {nameless[0] + 1} has values, but no name in the header (row {start.above}). If that "
-            f"row is not the header, leave it out with {option('skip', start.above)}."
+            f"row is not the header, leave it out with {option('skip', start.above)}. "
+            f"If the commas are decimal marks, name another separator with {option('sep')}."
         )
+    if len(used) == 1:
+        between = np.setdiff1d(np.arange(numbers[keep][0], numbers[keep][-1]), [*options.skipped_rows()])
+        for blank in np.setdiff1d(between, numbers[keep])[:1].tolist():
+            raise DataError(
+                f"Row {blank} is blank, which in a single column may be a missing value. Write NaN there, "
+                f"or leave it out with {option('skip', blank)}."
+            )
     names = [
         str(count) if start.names is None else unicodedata.normalize("NFC", names[index])
         for count, index in enumerate(used, 1)
@@ -156,9 +172,18 @@ def to_table(
 def typed_frame(
     names: Sequence[str], columns: Sequence[pa.Array], index: pd.Index, options: Options, separator: str = ""
 ) -> pd.DataFrame:
-    """Columns of numbers as numbers. Ids stay text, since `007` and `7` are two of them."""
+    """Columns of numbers as numbers. Ids stay text, since `007` is not `7`, as do zero-padded labels."""
     keys = {name for own in (options.id, options.groups) for name in find_columns(own, names, strict=False)}
-    verbatim = [name in keys or role_of(name) == "id" for name in names]
+    label = find_columns(options.label, names, strict=False)
+    verbatim = [
+        name in keys
+        or role_of(name) == "id"
+        or (
+            (name in label or role_of(name) == "label")
+            and pc.any(pc.match_substring_regex(own, r"^0\d+$")).as_py()
+        )
+        for name, own in zip(names, columns, strict=True)
+    ]
     numeric = [column for column, text in zip(columns, verbatim, strict=True) if not text]
     decimal = options.decimal or decimal_mark(pa.chunked_array(numeric, pa.string()), separator)
     if decimal not in NUMBER:
@@ -201,7 +226,7 @@ def _typed(cells: pa.Array, decimal: str) -> Any:
     # Numbers with a stray word. Whole ones may be classes, and keep their spelling.
     whole = (
         decimal == "."
-        and (values[present] % 1 == 0).all()
+        and (values[present] == values[present].round()).all()
         and not pc.any(pc.match_substring(cells, ",")).as_py()
     )
     return texts.where(unread | present) if whole else texts.where(unread, pd.Series(values))

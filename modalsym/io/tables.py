@@ -5,6 +5,7 @@ import datetime
 import io
 import zipfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -17,7 +18,7 @@ import pyarrow.csv
 
 from modalsym.data.limits import check_padding, check_size
 from modalsym.data.options import option, quoted
-from modalsym.errors import DataError, unknown_name
+from modalsym.errors import DataError, LimitError, unknown_name
 from modalsym.io.failures import library_errors
 from modalsym.io.record import Options
 from modalsym.io.sheets import HEAD_ROWS, Table, find_start, to_table
@@ -26,6 +27,7 @@ from modalsym.io.sheets import HEAD_ROWS, Table, find_start, to_table
 SEPARATORS = "\t;|, "
 #: A cell read through openpyxl takes about this many bytes.
 _EXCEL_CELL = 100
+_EXCEL_ROWS = 2**20
 
 
 def read_csv(path: Path, options: Options) -> Table:
@@ -133,12 +135,11 @@ def read_excel(path: Path, options: Options) -> Table:
             check_size(sum(member.file_size for member in archive.infolist()), "The unpacked workbook")
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         rows, width, given = [], 0, 0
-        for number, cells in enumerate(_sheet(book, options.sheet).iter_rows(values_only=True), 1):
-            if filled := len(cells) - cells.count(None):
-                rows.append((number, cells))
-                width, given = max(width, len(cells)), given + filled
-                check_padding(len(rows) * width, given, "Reading the sheet's empty cells")
-                check_size(_EXCEL_CELL * given, "The sheet")
+        for number, cells in _filled_rows(_sheet(book, options.sheet)):
+            rows.append((number, cells))
+            width, given = max(width, len(cells)), given + len(cells) - cells.count(None)
+            check_padding(len(rows) * width, given, "Reading the sheet's empty cells")
+            check_size(_EXCEL_CELL * given, "The sheet")
     start = find_start(
         [(number, list(map(_cell_text, cells))) for number, cells in rows[:HEAD_ROWS]], options
     )
@@ -154,16 +155,19 @@ def read_excel(path: Path, options: Options) -> Table:
     return to_table(start, columns, np.array([number for number, _ in body]), options)
 
 
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the data short
+    for number, cells in enumerate(sheet.values, 1):
+        if number > _EXCEL_ROWS:
+            raise LimitError(f"The sheet claims more than the {_EXCEL_ROWS:,} rows that a sheet can have.")
+        if cells.count(None) < len(cells):
+            yield number, cells
+
+
 def _sheet(book: Any, wanted: str | int | None) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
-    for sheet in sheets.values():
-        sheet.reset_dimensions()  # some programs write a wrong size, which would cut the data short
     if wanted is None:
-        used = [
-            name
-            for name, sheet in sheets.items()
-            if any(any(cell is not None for cell in row) for row in sheet.values)
-        ]
+        used = [name for name, sheet in sheets.items() if any(_filled_rows(sheet))]
         if len(used) > 1:
             raise DataError(f"The workbook has the sheets {quoted(used)}. Name one with {option('sheet')}.")
         return sheets[(used or list(sheets))[0]]
@@ -191,7 +195,9 @@ def read_parquet(path: Path, options: Options) -> Table:
         counts = [group.column(index).num_values for group in groups for index in range(group.num_columns)]
         values = max(sum(counts), file.metadata.num_rows * file.metadata.num_columns)
         check_size(max(8 * values, sum(group.total_byte_size for group in groups)), f"Its {values:,} values")
-        frame = file.read().to_pandas()
+        table = file.read()
+        table.validate(full=True)
+        frame = table.to_pandas()
     if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
         frame.index = pd.RangeIndex(1, len(frame) + 1)
     return Table(frame)

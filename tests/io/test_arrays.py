@@ -3,6 +3,7 @@ import pytest
 import scipy.io
 
 import modalsym as ms
+from modalsym.data.schema import Schema
 from modalsym.io import arrays
 from modalsym.io.reading import read_record
 from tests.io.helpers import assert_instances
@@ -69,8 +70,15 @@ def test_a_cube_with_a_label_map_becomes_patches(tmp_path):
     record = read_record(save(tmp_path / "a.mat", X=cube, y=labels), patch_size=3)
     assert_instances(record.data, [cube[0:3, 1:4].transpose(2, 0, 1), cube[1:4, 0:3].transpose(2, 0, 1)])
     assert (record.labels.tolist(), record.ids.tolist()) == ([1, 2], ["1/2", "2/1"])
+    whole = read_record(save(tmp_path / "c.npz", X=cube), schema=Schema.of(record.data), patch_size=3)
+    assert whole.data.shape == (20, 3, 3, 3) and whole.labels is None
     bands_first = save(tmp_path / "b.npz", X=cube.transpose(2, 0, 1), y=labels)
     assert_instances(ms.read(bands_first, patch_size=3, band_axis=0)[0], record.data)
+
+
+def test_one_hot_labels_are_not_taken_for_a_map(tmp_path):
+    with pytest.raises(ms.DataError, match="a column per class"):
+        ms.read(save(tmp_path / "a.npz", X=VALUES, y=np.eye(2)[[0, 1, 0]]))
 
 
 def test_a_public_scene():

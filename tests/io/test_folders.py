@@ -55,6 +55,14 @@ def test_counters_and_labels_inside_the_files_are_no_variables(write, tmp_path, 
     assert ms.read(tmp_path)[0].variables == ("v",)
 
 
+def test_a_time_under_an_unknown_name_is_asked_about(write, tmp_path):
+    write("a/1.csv", "Zeit,v\n0,5\n2,3\n4,4\n")
+    write("b/1.csv", "Zeit,v\n0,1\n2,1\n")
+    with pytest.raises(ms.DataError, match="'Zeit' only counts the rows.*--time"):
+        ms.read(tmp_path)
+    assert ms.read(tmp_path, time="Zeit")[0].axes == (ms.Axis(0, 2),)
+
+
 def test_a_flat_folder_may_have_labels_in_its_files(write, tmp_path):
     write("1.csv", "v,class\n1,a\n2,a\n")
     write("2.csv", "v,class\n3,b\n")

@@ -86,6 +86,12 @@ def test_excel_parquet_and_dataframes_give_the_same_result(tmp_path, dated):
         assert_is_long(read_record(source))
 
 
+def test_damaged_text_in_parquet_is_refused(write):
+    content = pd.read_csv(io.StringIO(LONG)).to_parquet(compression=None).replace(b"well", b"\xffell")
+    with pytest.raises(ms.DataError, match="Not a valid Parquet"):
+        ms.read(write("a.parquet", content))
+
+
 def test_a_sheet_is_named_when_there_are_several(tmp_path):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         pd.DataFrame({"note": ["see the next sheet"]}).to_excel(book, sheet_name="Notes")
@@ -140,6 +146,13 @@ def test_the_option_that_an_error_names_settles_it(write, text, message, options
         ("a,b\n1,5,2,5\n3,5,4,5\n", "Column 3 has values, but no name"),
         ("a,b,c\n1,5\n3,5\n", "3 names, and the rows have 2"),
         ("id,a\n1,2\n1,3\n", "--time.*--layout long.*--layout plain"),
+        ("t,a\n0,5\n0.5,3\n1,4\n", "times in 't'"),
+        ("Nr,a\n" + "".join(f"{row},5\n" for row in range(10)), "'Nr' only counts the rows.*--id"),
+        ("a\n1e999\n2\nx\n", "'x' in row 4"),
+        ("id,time,a\n1,T1,5\n1,T2,3\n", "'T1' in row 2 is not a time"),
+        ("a\n1\n\n3\n", "Row 3 is blank"),
+        ("a\n1,5\n2,5\n", "decimal marks.*--sep"),
+        ("Device,A1,Rate,100\n\na,b,c,class\n1,2,3,x\n", "Row 3 looks like the header.*--skip 1"),
         ("time,a\n1,2\n2,3\n", "--id.*--layout long.*--layout plain"),
         ("subject,trial,time,a\n1,1,0,5\n1,2,0,5\n2,1,0,5\n2,1,1,5\n", "--id subject,trial"),
         ("id,time,timestamp,a\n1,0,5,1\n1,1,6,1\n", "may be the time.*--time"),
@@ -185,6 +198,7 @@ def test_labels_keep_their_spelling_and_lookalikes_are_pointed_out(write):
     with pytest.warns(UserWarning, match="'a' and 'A'"):
         _, y = ms.read(write("a.csv", "v,class\n1,a\n2,A\n3,None\n4,NA\n"))
     assert y.tolist() == ["a", "A", "None", "NA"]
+    assert ms.read(write("b.csv", "v,class\n1,01\n2,10\n"))[1].tolist() == ["01", "10"]
 
 
 def test_truth_values_are_numbers(write):
