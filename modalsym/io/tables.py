@@ -192,8 +192,8 @@ def read_parquet(path: Path, options: Options) -> Table:
     with library_errors("Parquet"), path.open("rb") as source:
         file = pyarrow.parquet.ParquetFile(source)
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-        counts = [group.column(index).num_values for group in groups for index in range(group.num_columns)]
-        values = max(sum(counts), file.metadata.num_rows * file.metadata.num_columns)
+        # The columns' own metadata is left alone: Arrow aborts the process if it is asked for a damaged one.
+        values = sum(group.num_rows for group in groups) * file.metadata.num_columns
         check_size(max(8 * values, sum(group.total_byte_size for group in groups)), f"Its {values:,} values")
         table = file.read()
         table.validate(full=True)
