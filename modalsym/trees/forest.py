@@ -206,7 +206,7 @@ def _grow_trees(grower: Grower, bagging: Bagging, stop: np.ndarray, seeds: Seque
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ModalForestClassifier(Classifier, ModalForest):
+class ModalForestClassifier(ModalForest, Classifier):
     """A forest of modal trees, which share one feature table.
 
     Parameters
@@ -236,7 +236,7 @@ class ModalForestClassifier(Classifier, ModalForest):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ModalForestRegressor(Regressor, ModalForest):
+class ModalForestRegressor(ModalForest, Regressor):
     """A forest of modal trees for a numeric target. Its parameters are `ModalForestClassifier`'s.
 
     >>> X = np.random.default_rng(0).normal(size=(200, 1, 12))

@@ -87,7 +87,7 @@ class ModalTree(TreeModel):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ModalTreeClassifier(Classifier, ModalTree):
+class ModalTreeClassifier(ModalTree, Classifier):
     """A decision tree whose decisions are modal formulas, and whose printed rules are exactly what it does.
 
     Parameters
@@ -121,7 +121,7 @@ class ModalTreeClassifier(Classifier, ModalTree):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ModalTreeRegressor(Regressor, ModalTree):
+class ModalTreeRegressor(ModalTree, Regressor):
     """A modal tree for a numeric target, by squared error. Its parameters are `ModalTreeClassifier`'s.
 
     >>> X = np.zeros((40, 1, 8))
