@@ -17,6 +17,8 @@ from .features.registry import register_feature as register_feature
 from .features.spectrogram import Spectrogram as Spectrogram
 from .features.windows import NestedWindows as NestedWindows
 from .features.windows import SlidingWindows as SlidingWindows
+from .io.model_files import load as load
+from .io.model_files import save as save
 from .io.reading import read as read
 from .logic.formulas import Formula as Formula
 from .logic.parsing import parse as parse
@@ -35,9 +37,12 @@ from .selection.wrappers import ForwardSearch as ForwardSearch
 from .selection.wrappers import PerClassSelector as PerClassSelector
 from .trees.forest import ModalForestClassifier as ModalForestClassifier
 from .trees.forest import ModalForestRegressor as ModalForestRegressor
+from .trees.rule_list import RuleList as RuleList
+from .trees.rule_list import summarize as summarize
 from .trees.rules import Rule as Rule
 from .trees.tree import ModalTreeClassifier as ModalTreeClassifier
 from .trees.tree import ModalTreeRegressor as ModalTreeRegressor
 from .views.graphs import export_dot as export_dot
 from .views.graphs import to_networkx as to_networkx
 from .views.text import export_text as export_text
+from .views.selection_plots import plot_selection as plot_selection

@@ -1,5 +1,6 @@
 """Work on a data set that is a Dask array: block by block, wherever Dask's scheduler puts it."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from modalsym.data.dataset import Dataset
-from modalsym.errors import DataError
 from modalsym.runtime.workers import Portable
 
 
@@ -63,22 +63,16 @@ def _tasks(function: Callable[[Dataset], np.ndarray], data: Dataset) -> list[tup
     for block, count in zip(array.to_delayed().ravel(), array.chunks[0], strict=True):
         if count:
             part = data[start : start + count]
-            describe = functools.partial(
-                Dataset,
-                variables=data.variables if data.named else None,
-                axes=data.axes,
-                letters=part.letters,
-                positions=part.positions,
-            )
-            tasks.append((dask.delayed(_run)(shared, describe, block, start), count))
+            part._values = part._rows = None
+            # In a partial, Dask does not search the data set for tasks.
+            tasks.append((dask.delayed(functools.partial(_run, part, start))(shared, block), count))
         start += count
     return tasks
 
 
-def _run(
-    function: Callable[[Dataset], np.ndarray], describe: Callable[..., Dataset], values: Any, start: int
-) -> np.ndarray:
-    try:
-        return function(describe(np.asarray(values)))
-    except DataError as error:
-        raise DataError(f"Counting from instance {start}: {error}") from None
+def _run(part: Dataset, start: int, function: Callable[[Dataset], np.ndarray], values: Any) -> np.ndarray:
+    """`function` of the data set `part`, once it has its values."""
+    part = copy.copy(part)
+    part._values = np.asarray(values)
+    part._refuse_infinite(part._values, range(start, start + len(part)), range(len(part.variables)))
+    return function(part)

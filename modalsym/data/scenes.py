@@ -274,7 +274,7 @@ def _without_clock(log: pd.DataFrame) -> tuple[pd.DataFrame, Axis | None]:
     log = log.set_index(clocks[0]) if len(clocks) else log
     if not isinstance(log.index, pd.DatetimeIndex | pd.TimedeltaIndex) or len(log) < 2:
         return log, None
-    gaps = np.diff(log.index.values) / np.timedelta64(1, "s")
+    gaps = np.asarray(log.index.diff()[1:] / pd.Timedelta(seconds=1))
     if not (gaps >= 0).all():
         row = int(np.argmin(gaps >= 0)) + 1
         raise DataError(f"The time of row {row}, {log.index[row]}, is out of order. Sort the log first.")

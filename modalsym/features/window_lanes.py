@@ -48,6 +48,8 @@ class WindowLanes(Lanes):
         self.picked = np.arange(len(stored)) if picked is None else picked
         self.frame = Frame(stored.shape[1:], stored.shape[1:])
         self._expected = set() if expected is None else expected
+        #: The functions that will be read, if known. One may leave here the values of others.
+        self.coming: dict[str | None, np.ndarray | None] = {}
         self._ready: dict[Fold, np.ndarray] | None = None
 
     def __len__(self) -> int:

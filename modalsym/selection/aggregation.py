@@ -33,13 +33,18 @@ def split_variables(variables: Sequence[str], parts: str | Sequence[str] | None)
     return pd.DataFrame(rows, index=list(variables))
 
 
-def aggregate(scores: pd.DataFrame, parts: pd.DataFrame, by: str | Sequence[str]) -> pd.DataFrame:
+def grouping_keys(by: str | Sequence[str], parts: pd.DataFrame) -> list[str]:
     keys = ["feature" if key == "function" else key for key in ([by] if isinstance(by, str) else by)]
     for key in keys:
         if key not in (*KEYS, *parts):
             raise DataError(
                 unknown_name("grouping", str(key), [*KEYS, *parts]) + " Name a variable's parts with `parts`."
             )
+    return keys
+
+
+def aggregate(scores: pd.DataFrame, parts: pd.DataFrame, by: str | Sequence[str]) -> pd.DataFrame:
+    keys = grouping_keys(by, parts)
     score = scores["supervised" if scores["supervised"].notna().any() else "unsupervised"]
     rows = scores[list(KEYS)].join(parts, on="variable")
     chosen = pd.DataFrame({"count": scores["selected"], "score": score.where(scores["selected"])})

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import builtins
 import dataclasses
 import importlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,14 +17,16 @@ from modalsym.checking.validation import table_error
 from modalsym.data.dataset import Dataset
 from modalsym.errors import DataError, LimitError
 from modalsym.features.builtin import BUILTIN
-from modalsym.features.registry import register_feature, resolve
+from modalsym.features.registry import UserFunction, register_feature, registered, resolve
 from modalsym.features.windows import Window, make_windows
 from modalsym.logic.formulas import Feature
 from modalsym.logic.parsing import parse_feature
 from modalsym.logic.printing import number
+from modalsym.selection.base import Selection
 
 MAX_COLUMNS = 10_000_000
 DEFAULT_FUNCTIONS = ("mean", "max", "min")
+_WITH_PARAMETER = re.compile(r"(\w+)\(\s*([0-9]*\.?[0-9]+)\s*\)")
 
 #: A function's name and its parameter. On a table there is no function.
 Function = tuple[str | None, float | None]
@@ -71,6 +75,14 @@ class Columns:
             f"{scopes[window]}{feature}" for window, feature in zip(windows, self.features(), strict=True)
         ]
 
+    def selection(self) -> Selection:
+        windows = (window.runs for window in self.own_windows() if window and window.runs)
+        return Selection(tuple(dict.fromkeys(self.features())), tuple(dict.fromkeys(windows)))
+
+    def user_functions(self) -> dict[str, UserFunction]:
+        names = (self.functions[index][0] or "" for index in np.unique(self.triples[:, 2]))
+        return {name: function for name in names if (function := registered(name))}
+
     def describe(self) -> pd.DataFrame:
         """The `variable`, `window` and `feature` of each column, as text."""
         functions = [
@@ -87,8 +99,16 @@ class Columns:
         )
 
 
-def listed(features: Any) -> Sequence[Any]:
+def _listed(features: Any) -> Sequence[Any]:
     return [features] if isinstance(features, str | Feature) or callable(features) else features
+
+
+def _name_of(function: Any) -> str:
+    """Register a function. NumPy's and Python's own stand for the built-in feature of their name."""
+    name = getattr(function, "__name__", "")
+    if not (name in BUILTIN and function in (getattr(np, name, None), getattr(builtins, name, None))):
+        register_feature(function)
+    return name
 
 
 def _variables_by_function(features: Any, data: Dataset) -> dict[Function, np.ndarray]:
@@ -110,15 +130,17 @@ def _variables_by_function(features: Any, data: Dataset) -> dict[Function, np.nd
         mask = wanted.setdefault((name, parameter), np.zeros(len(places), bool))
         mask[slice(None) if variable is None else places[variable]] = True
 
-    for item in listed(features):
+    for item in _listed(features):
         if callable(item):
-            want(register_feature(item).__name__, None, None)
+            want(_name_of(item), None, None)
         elif isinstance(item, Feature):
             want(item.function, item.parameter, item.variable)
         elif not isinstance(item, str):
             raise DataError(f"A feature is a name, a text such as 'max(red)' or a function, not {item!r}.")
         elif not data.d and item in places:
             want(None, None, item)
+        elif shared := _WITH_PARAMETER.fullmatch(item):
+            want(shared[1], float(shared[2]), None)
         elif item == "catch22":
             for name in importlib.import_module("modalsym.features.catch22").FUNCTIONS:
                 want(name, None, None)

@@ -117,6 +117,8 @@ class _Extractor:
                 picked = (np.arange(len(block))[:, None] * block.shape[1] + group.variables).ravel()
                 stored = block.reshape(-1, *block.shape[2:])
                 all_lanes = [WindowLanes(stored, bounds[:, 0], picked, expected=group.expected)]
+            for lanes in all_lanes:
+                lanes.coming = {feature.function: None for feature, _ in group.functions}
             for feature, _ in group.functions:
                 found = [whole_values(feature, lanes) for lanes in all_lanes]
                 values = (np.concatenate(found) if found[1:] else found[0]).reshape(

@@ -16,7 +16,7 @@ from modalsym.selection.aggregation import aggregate, split_variables
 from modalsym.selection.atoms import Atom, atoms_of, quantile_gaps
 from modalsym.selection.base import BaseSelector, Selection, Target, one_each
 from modalsym.selection.candidates import SCALINGS, Candidates, prepare
-from modalsym.selection.columns import Columns, listed
+from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract
 from modalsym.selection.significance import VALIDATIONS, validate
 from modalsym.selection.stages import Outcome, Stage, stages_of
@@ -43,8 +43,8 @@ class FeatureSelector(BaseSelector):
         `SlidingWindows`, `NestedWindows`, a count, a slice per axis, or a list of these. None is the
         whole instance. "auto" is five windows and the whole of a series, or three nested windows.
     features
-        Names of functions, "catch22", texts such as "max(red)", or named functions. By default mean,
-        max and min; on a table, the variables themselves.
+        Names of functions, "catch22", texts such as "max(red)" or "quantile(0.9)", or named functions.
+        By default mean, max and min; on a table, the variables themselves.
     scaling
         For scoring only: to [0, 1] by "column", by "function", or None.
     unsupervised, supervised
@@ -134,7 +134,7 @@ class FeatureSelector(BaseSelector):
                 family, selected, target, groups, self.validation == "corrected", seed
             )
         self.gaps_ = np.concatenate(selected.unprepared().map(quantile_gaps))
-        self.columns_ = selected.columns
+        self.columns_, self.functions_ = selected.columns, selected.columns.user_functions()
         return self
 
     def _run(
@@ -178,8 +178,8 @@ class FeatureSelector(BaseSelector):
     def transform(self, X: Any) -> np.ndarray:
         """The selected columns, unscaled and with NaN for no value; or a projection's components."""
         data = self._align(X)
-        for function in filter(callable, listed(() if self.features is None else self.features)):
-            register_feature(function)  # this may be another process than the one that fitted
+        for name, function in self.functions_.items():
+            register_feature(function, name)  # this may be another process than the one that fitted
         table = extract(self.columns_, data)
         if self.projection_ is None:
             return table
@@ -210,8 +210,7 @@ class FeatureSelector(BaseSelector):
 
     @property
     def selection_(self) -> Selection:
-        windows = [window.runs for window in self.columns_.own_windows() if window and window.runs]
-        return Selection(tuple(dict.fromkeys(self.columns_.features())), tuple(dict.fromkeys(windows)))
+        return self.columns_.selection()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "columns_")

@@ -33,8 +33,8 @@ _WIDTH = 64
 class _Units:
     """What counts as one independent observation."""
 
-    #: `(units, instances)`: each unit's value as a combination of the instances'.
-    mixture: sparse.csr_array
+    #: `(units, instances)`: which instances each unit is the mean of.
+    members: sparse.csr_array
     labels: np.ndarray
     #: A subject has a unit for each class that it was seen in.
     subjects: np.ndarray
@@ -44,14 +44,18 @@ class _Units:
         numeric = labels.dtype.kind == "f"
         keys = subjects if numeric else subjects * (labels.max() + 1) + labels
         _, first, unit, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-        mixture = sparse.csr_array((1 / sizes[unit], (unit, rows)), (len(sizes), count))
+        members = sparse.csr_array((np.ones(len(unit)), (unit, rows)), (len(sizes), count))
         # Taken about one of them, the mean of equal labels is exactly that label.
         means = labels[first] + np.bincount(unit, labels - labels[first][unit]) / sizes
-        return cls(mixture, means.astype(labels.dtype), np.unique(subjects[first], return_inverse=True)[1])
+        return cls(members, means.astype(labels.dtype), np.unique(subjects[first], return_inverse=True)[1])
 
     def balances(self, table: np.ndarray) -> np.ndarray:
         """The ranks of the units in each column, centred and of unit length."""
-        values, sizes = self.mixture @ table, np.bincount(self.subjects)
+        counts, sizes = np.diff(self.members.indptr), np.bincount(self.subjects)
+        if counts.max() == 1:
+            values = table[self.members.indices]
+        else:  # about one of the rows, so that rounding cannot make a constant differ between units
+            values = self.members @ (table - table[0]) / counts[:, None]
         if sizes.min() > 1:  # every subject is its own control
             totals = np.add.reduceat(values, np.cumsum(sizes) - sizes)
             values -= (totals / sizes[:, None])[self.subjects]
