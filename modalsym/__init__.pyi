@@ -42,7 +42,13 @@ from .trees.rule_list import summarize as summarize
 from .trees.rules import Rule as Rule
 from .trees.tree import ModalTreeClassifier as ModalTreeClassifier
 from .trees.tree import ModalTreeRegressor as ModalTreeRegressor
+from .views.explanations import Explanation as Explanation
+from .views.explanations import explain as explain
 from .views.graphs import export_dot as export_dot
 from .views.graphs import to_networkx as to_networkx
+from .views.model_plots import plot_importances as plot_importances
+from .views.model_plots import plot_tree as plot_tree
+from .views.relation_plots import plot_relations as plot_relations
 from .views.text import export_text as export_text
+from .views.words import describe as describe
 from .views.selection_plots import plot_selection as plot_selection

@@ -36,7 +36,7 @@ def to_networkx(source: Any, *arguments: Any, **options: Any) -> nx.DiGraph:
     nodes = outline(source)
     graph = nx.DiGraph(frame=frame_note(source))
     for node in nodes:
-        graph.add_node(node.number, label=node.label(), support=node.support)
+        graph.add_node(node.number, label=node.label, support=node.support)
         if node.rule is not None:
             graph.nodes[node.number].update(
                 rule=str(node.rule.formula), rule_index=node.rule_index, prediction=node.rule.prediction
@@ -64,7 +64,7 @@ def export_dot(tree: Any) -> str:
     ]
     for node in nodes:
         style = "" if node.rule is None else ', style="rounded,filled", fillcolor="#e8f0f8"'
-        lines.append(f"{node.number} [label={_quoted(node.label())}{style}]")
+        lines.append(f"{node.number} [label={_quoted(node.label)}{style}]")
         if node.answer:
             lines.append(f"{node.parent} -> {node.number} [label={_quoted(node.answer)}]")
     return "digraph tree {\n" + "".join(f"  {line};\n" for line in lines) + "}"

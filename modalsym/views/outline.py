@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.errors import ModalsymError
@@ -28,15 +29,20 @@ class Node(NamedTuple):
     rule_index: int | None = None
     rule: Rule | None = None
 
-    def label(self, unicode: bool = False) -> str:
+    @property
+    def label(self) -> str:
         if self.rule is not None:
             return self.rule.outcome
-        assert self.question is not None
-        return "there, " * self.stays + (self.question.unicode() if unicode else str(self.question))
+        if self.question is None:
+            return f"...  (support {self.support})"
+        return "there, " * self.stays + str(self.question)
 
 
-def outline(model: Any) -> list[Node]:
-    """The nodes depth first, yes before no. A node's number is its row in `tree_`."""
+def outline(model: Any, max_depth: int | None = None) -> list[Node]:
+    """The nodes depth first, yes before no. A node's number is its row in `tree_`.
+
+    An inner node at `max_depth` has neither a question nor a rule, and those below it are left out.
+    """
     if not isinstance(model, ModalTree):
         hint = " Pass one of its trees, such as `estimators_[0]`." * hasattr(type(model), "estimators_")
         raise ModalsymError(f"Expected a modal tree, and got a {type(model).__name__}.{hint}")
@@ -54,7 +60,18 @@ def outline(model: Any) -> list[Node]:
         nodes.append(Node(*place, link.formula, anchored and link.relation is None))
         pending.append((no, number, "no", depth + 1, anchored))
         pending.append((yes, number, "yes", depth + 1, anchored or link.relation == UNIVERSAL))
-    return nodes
+    if max_depth is None:
+        return nodes
+    return [
+        node if node.depth < max_depth else node._replace(question=None)
+        for node in nodes
+        if node.depth <= max_depth
+    ]
+
+
+def fitting_depth(model: ModalTree, most_nodes: int) -> int:
+    """The greatest depth down to which a tree has at most so many nodes."""
+    return int((np.cumsum(np.bincount(model.tree_.depth)) <= most_nodes).sum()) - 1
 
 
 def frame_note(model: ModalTree) -> str:

@@ -5,11 +5,12 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.trees.forest import ModalForest
+from modalsym.trees.rule_list import RuleList
 from modalsym.views.outline import frame_note, outline
 
 
 def export_text(model: Any, max_depth: int | None = None) -> str:
-    """A tree as indented questions and outcomes, or a forest as each of its trees in turn.
+    """A tree as indented questions and outcomes, a forest tree by tree, or a rule list in order.
 
     A question is asked of the worlds that the last yes above it found. "there" marks one that stays at them.
 
@@ -24,17 +25,18 @@ def export_text(model: Any, max_depth: int | None = None) -> str:
         return "\n\n".join(
             f"tree {index}\n{export_text(tree, max_depth)}" for index, tree in enumerate(model.estimators_)
         )
-    nodes = outline(model)
+    if isinstance(model, RuleList):
+        check_is_fitted(model)
+        *rules, last = model.rules_
+        lines = [f"{'elif' if index else 'if':4} {rule}" for index, rule in enumerate(rules)]
+        return "\n".join([*lines, f"{'else' if rules else 'always'} {last.outcome}"])
+    nodes = outline(model, max_depth)
     lines = [note] if (note := frame_note(model)) else []
     indents = {-1: ""}
     for node in nodes:
-        if max_depth is not None and node.depth > max_depth:
-            continue
         branch, below = _BRANCHES[node.answer]
         indents[node.number] = indents[node.parent] + below
-        cut = node.depth == max_depth and node.rule is None
-        label = f"...  (support {node.support})" if cut else node.label()
-        lines.append(indents[node.parent] + branch + label)
+        lines.append(indents[node.parent] + branch + node.label)
     return "\n".join(lines)
 
 

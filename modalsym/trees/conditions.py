@@ -1,0 +1,151 @@
+"""`Conditions`: the questions that a forest asks most, each as one small key for every instance."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from modalsym.checking.checker import check_many
+from modalsym.data.dataset import Dataset
+from modalsym.logic import formulas as f
+from modalsym.logic.relations import UNIVERSAL
+from modalsym.runtime.jit import kernel
+from modalsym.trees.alphabet import GLOBAL, Alphabet
+from modalsym.trees.levels import choose_threshold
+from modalsym.trees.rules import Link, _nested, _Path, _readable, decision
+from modalsym.trees.structure import Tree
+from modalsym.trees.training import Training
+
+MOST_ATOMS, MOST_CHAINS = 1000, 60
+#: Nodes that hold less of the training weight add many questions and little to choose among.
+_LIGHTEST_NODE = 0.01
+
+
+class Cut(NamedTuple):
+    """A test: whether the key of a condition is above `level`, or if not `above`, at most `level`."""
+
+    condition: int
+    level: int
+    above: bool
+
+
+class _Atom(NamedTuple):
+    """A question about one feature, whose threshold is free."""
+
+    #: None is the whole instance.
+    scope: int | None
+    column: int
+    above: bool
+
+
+def count_atoms(formula: f.Formula) -> int:
+    return sum(not part.children and not isinstance(part, f.Constant) for part in formula.walk())
+
+
+class Conditions:
+    """A plain question keeps its threshold free: its key is the extreme code in its scope. A chain of
+    decisions, or a pair decision, keeps the forest's thresholds: its key is 2 where it holds and else 1."""
+
+    def __init__(self, alphabet: Alphabet, trees: Sequence[Tree], data: Dataset, n_jobs: int | None) -> None:
+        self.atoms, self.chains = _questions(alphabet, trees)
+        used = sorted({atom.column for atom in self.atoms}) or [0]
+        self.atoms = [atom._replace(column=used.index(atom.column)) for atom in self.atoms]
+        self.alphabet = replace(alphabet, columns=tuple(alphabet.columns[column] for column in used))
+        training = Training(self.alphabet, data, np.uint8, n_jobs)
+        self.coding, self.exact = training.coding, training.exact
+        #: `(conditions, instances)`.
+        self.keys = np.empty((len(self.atoms) + len(self.chains), len(data)), np.uint8)
+        self.complete = []
+        for keys, atom in zip(self.keys, self.atoms, strict=False):
+            codes = _codes(training, atom)
+            keys[:] = np.where(codes, codes, 1 if atom.above else len(self.coding.column(atom.column)) + 1)
+            self.complete.append(bool(codes.all()))
+        self.keys[len(self.atoms) :] = 1 + check_many([*map(alphabet.framed, self.chains)], data)
+        scope_sizes = {
+            scope: count_atoms(self._scope(scope)) for scope in {atom.scope for atom in self.atoms}
+        }
+        #: The number of atoms that each prints.
+        self.sizes = np.array(
+            [*(1 + scope_sizes[atom.scope] for atom in self.atoms), *map(count_atoms, self.chains)], float
+        )
+
+    def holds(self, test: Cut) -> np.ndarray:
+        return (self.keys[test.condition] > test.level) == test.above
+
+    def _scope(self, scope: int | None) -> f.Formula:
+        return f.TRUE if scope is None else self.alphabet.scope(scope)
+
+    def formula(self, test: Cut, rows: np.ndarray) -> f.Formula:
+        """The test as a formula, with its threshold in the middle of the gap that these rows leave."""
+        if test.condition >= len(self.atoms):
+            chain = self.chains[test.condition - len(self.atoms)]
+            return chain if test.above else _readable(f.Not(chain))
+        scope, column, above = self.atoms[test.condition]
+        if (scope is None or scope < 0) and self.complete[test.condition]:
+            above = test.above  # one world, which always had a value: either side can be asked for
+        keys = self.keys[test.condition, rows]
+        low, high = keys[keys <= test.level], keys[keys > test.level]
+        threshold = _threshold(
+            self.coding.column(column),
+            self.exact[column],
+            int(low.max()) if len(low) else test.level,
+            int(high.min()) if len(high) else test.level + 1,
+        )
+        feature = self.alphabet.columns[column]
+        assert isinstance(feature, f.Feature)
+        asked: f.Formula = f.Comparison(feature, ">" if above else "<=", threshold)
+        if scope is not None:
+            asked = f.Diamond(UNIVERSAL, self._scope(scope) & asked if scope else asked)
+        return asked if above == test.above else f.Not(asked)
+
+
+@kernel
+def _threshold(levels: np.ndarray, exact: bool, below: int, above: int) -> float:
+    return choose_threshold(levels, exact, below, above)
+
+
+def _codes(training: Training, atom: _Atom) -> np.ndarray:
+    table = training.table
+    if atom.scope is not None and atom.scope >= 0:
+        return training.extremes[atom.column, atom.scope, int(atom.above)]
+    worlds = (table.layout.starts if atom.scope is None else table.layout.spots[:, ~atom.scope])[
+        table.shape_of
+    ]
+    return table.column(atom.column)[np.arange(len(worlds)), worlds] * (worlds >= 0)
+
+
+def _questions(alphabet: Alphabet, trees: Sequence[Tree]) -> tuple[list[_Atom], list[f.Formula]]:
+    """What the nodes ask of a whole instance, by the gain that is owed to it."""
+    atoms: dict[_Atom, float] = Counter()
+    start = () if alphabet.start is None else (Link(UNIVERSAL, (alphabet.scope(~alphabet.start),)),)
+    # A chain is kept as its tree and nodes, since few of them become formulas.
+    chains: list[tuple[float, int, tuple[int, ...]]] = []
+    for index, tree in enumerate(trees):
+        decisions, gain = tree.decisions.tolist(), tree.gain.tolist()
+        light = (tree.weight < _LIGHTEST_NODE * tree.weight[0]).tolist()
+        pending: list[tuple[int, tuple[int, ...]]] = [(0, ())]
+        while pending:
+            node, chain = pending.pop()
+            yes, no, relation, scope, column, above = decisions[node]
+            if yes < 0 or light[node]:
+                continue
+            fresh = relation == GLOBAL and alphabet.d > 0
+            whole = not (fresh or chain or start)
+            longer = (node,) if fresh else (*chain, node)
+            if (fresh or whole) and isinstance(alphabet.columns[column], f.Feature):
+                atoms[_Atom(None if whole else scope, column, bool(above))] += gain[node]
+            else:
+                chains.append((gain[node], index, longer))
+            pending += [(no, chain), (yes, () if whole else longer)]
+    formulas: dict[f.Formula, None] = {}
+    for _, index, nodes in sorted(chains, reverse=True):
+        links = start if trees[index].decisions[nodes[0], 2] != GLOBAL else ()
+        for node in nodes:
+            link = decision(alphabet, trees[index], node)
+            links = _Path(chain=links)._extended(link) if links else (link,)
+        formulas[_nested(links)] = None
+        if len(formulas) == MOST_CHAINS:
+            break
+    return sorted(atoms, key=atoms.__getitem__, reverse=True)[:MOST_ATOMS], list(formulas)

@@ -1,0 +1,64 @@
+"""From a forest to the formulas of a rule list, learned on real instances and on variations of them."""
+
+import math
+
+import numpy as np
+
+from modalsym.checking.batches import largest_frame
+from modalsym.data.dataset import Dataset
+from modalsym.logic import formulas as f
+from modalsym.logic.entailment import with_conjunct
+from modalsym.trees.conditions import Conditions
+from modalsym.trees.covering import Search
+from modalsym.trees.fitted import Classifier
+from modalsym.trees.variations import variations
+
+VARIATIONS, MOST_REAL = 3000, 6000
+#: Fewer of each are taken where they would need more memory than this.
+_BYTES = 1 << 28
+#: A real instance counts as so many variations.
+REAL_WEIGHT = 3.0
+#: The forest's votes are raised to this power, since its doubts are larger than its errors.
+SHARPNESS = 4
+#: The share of a variation's label that is its parent's. It keeps the forest's own mistakes from hardening.
+INHERITED = 0.4
+#: An atom has to put this share of all the instances right.
+PRICE = 0.002
+
+
+def distil(
+    forest: Classifier,
+    data: Dataset,
+    slots: np.ndarray,
+    weights: np.ndarray,
+    most: int,
+    rng: np.random.Generator,
+) -> tuple[list[f.Formula], list[int]]:
+    """At most so many formulas, in order, and the index of the class that each predicts."""
+    alphabet = forest.alphabet_
+    table_bytes = largest_frame(data, alphabet.step).size * len(alphabet.columns)
+    room = max(64, _BYTES // (table_bytes + 16 * math.prod(data.shape[1:])))
+    if len(data) > (kept := min(MOST_REAL, max(room, 500))):
+        rows = np.sort(rng.choice(len(data), kept, replace=False))
+        data, slots, weights = data[rows], slots[rows], weights[rows]
+    made, parents = variations(data, slots, min(VARIATIONS, room), rng)
+    everything = Dataset([*data, *made], data.variables)
+    real = np.arange(len(everything)) < len(data)
+
+    labels = np.eye(len(forest.classes_))[slots]
+    votes = forest.predict_proba(everything[len(data) :]) ** SHARPNESS
+    votes = (1 - INHERITED) * votes / votes.sum(axis=1, keepdims=True) + INHERITED * labels[parents]
+    worth = np.vstack([REAL_WEIGHT * labels * weights[:, None], votes * weights[parents, None]])
+
+    conditions = Conditions(alphabet, forest.trees_, everything, forest.n_jobs)
+    search = Search(conditions, worth / (worth.sum() or 1), PRICE)
+    drafts = search.trimmed(search.run(most), real)
+    firsts, formulas = search.firsts(drafts), []
+    for place, (tests, _) in enumerate(drafts):
+        parts: list[f.Formula] = []
+        for test in tests:
+            # The instances that this test has the say on.
+            rows = search.taken(tuple(other for other in tests if other != test), firsts >= place)
+            parts = list(with_conjunct(parts, conditions.formula(test, rows)))
+        formulas.append(alphabet.framed(f.conjunction(parts)) if parts else f.TRUE)
+    return formulas, [draft.outcome for draft in drafts]

@@ -1,0 +1,90 @@
+"""Which of a model's rules account for its prediction on an instance."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_regressor
+from sklearn.utils.validation import check_is_fitted
+
+from modalsym.checking.witnesses import find_evidence
+from modalsym.data.dataset import Dataset
+from modalsym.errors import ModalsymError, unknown_name
+from modalsym.logic.formulas import Comparison
+from modalsym.trees.fitted import _OWNERS, TreeModel
+from modalsym.trees.forest import ModalForest
+from modalsym.trees.rule_list import RuleList
+from modalsym.trees.rules import Rule
+
+
+def require_rules(model: Any) -> None:
+    if not isinstance(model, TreeModel | RuleList):
+        raise ModalsymError(
+            f"Expected a modal tree, a modal forest or a rule list, and got a {type(model).__name__}."
+        )
+    check_is_fitted(model)
+
+
+def weightiest_rules(model: Any, data: Dataset, most: int) -> list[list[Rule]]:
+    """For each instance, the rule that fired, or for a forest the `most` distinct ones that weighed most.
+
+    A forest's rule weighs by its leaf's vote for the predicted class, or by how near its number is to the
+    prediction. Where leaves vote alike, the one with more training instances behind it comes first.
+    """
+    fired = model.apply(data)
+    if not isinstance(model, ModalForest):
+        return [[model.rules_[index]] for index in fired]
+    leaves = [(tree, tree.leaves[own]) for tree, own in zip(model.trees_, fired.T, strict=True)]
+    values = np.stack([tree.value[own] for tree, own in leaves], axis=1)
+    support = np.stack([tree.support[own] for tree, own in leaves], axis=1)
+    mean = values.mean(axis=1, keepdims=True)
+    if is_regressor(model):
+        errors = np.abs(values - mean)[..., 0]
+        votes = 1 / (1 + errors / np.maximum(errors.mean(axis=1, keepdims=True), np.finfo(float).tiny))
+    else:
+        votes = np.take_along_axis(values, mean.argmax(axis=2, keepdims=True), axis=2)[..., 0]
+    chosen = []
+    for own, weights in zip(fired, votes * support / (support + 2), strict=True):
+        distinct: dict[Any, Rule] = {}
+        for tree in np.argsort(-weights, kind="stable"):
+            rule = model.estimators_[tree].rules_[own[tree]]
+            distinct.setdefault(rule.formula, rule)
+            if len(distinct) == most:
+                break
+        chosen.append(list(distinct.values()))
+    return chosen
+
+
+def rule_importances(model: RuleList, by: str) -> pd.Series:
+    """As a tree's `importances`, for a list: each rule shares its support among its atoms or relations."""
+    if by not in _OWNERS:
+        raise ModalsymError(unknown_name("kind of importance", by, _OWNERS))
+    totals: dict[str, float] = defaultdict(float)
+    for rule in model.rules_[:-1]:
+        for owner in (owners := _OWNERS[by](rule.formula)):
+            totals[owner] += rule.support / len(owners)
+    shares = pd.Series(totals, dtype=float)
+    return (shares / (shares.sum() or 1)).sort_values(ascending=False, kind="stable")
+
+
+def witness_density(model: Any, data: Dataset, sample: int = 100) -> dict[str, np.ndarray]:
+    """For each variable, the share of the evidence at each point, over some of the instances.
+
+    Each instance counts once. That is split evenly among its rule's readings, and then over their worlds.
+    """
+    some = data[np.sort(np.random.default_rng(0).permutation(len(data))[:sample])]
+    density: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(data.shape[2:]))
+    for row, rules in enumerate(weightiest_rules(model, some, 2)):
+        readings = [
+            (reading.atom.feature.variable, evidence.world)
+            for rule in rules
+            for evidence in find_evidence(rule.formula, some, row).walk()
+            for reading in evidence.readings
+            if isinstance(reading.atom, Comparison) and evidence.world is not None
+        ]
+        for variable, world in readings:
+            points = density[variable][tuple(slice(*run) for run in world)]
+            points += 1 / len(readings) / points.size
+    total = sum(own.sum() for own in density.values())
+    return {variable: own / total for variable, own in density.items()}
