@@ -11,8 +11,8 @@ from modalsym.selection.contingency import discretise, sums_by_bin
 from modalsym.selection.maxent import Fit, fit_weights
 
 _BINS = 32
-#: The thresholds on the Z-score, from the first to the last.
-_THRESHOLDS = (3.0, 2.0, 1.0, 0.0)
+#: The thresholds on the Z-score, from the first to the last, which lets in the mean itself.
+_THRESHOLDS = (3.0, 2.0, 1.0, -1e-6)
 #: Pointwise mutual information is drawn towards 0 by this share of the instances, spread as the classes
 #: are. Without it a test that holds on one instance would score as well as one that holds on a whole class.
 _SMOOTHING = 0.1
@@ -92,9 +92,9 @@ class Admission:
         return slopes**2 / (2 * curvatures * (1 - curvatures / whole) + 2 / self.variance)
 
     def grow(self, most: int) -> None:
-        """Lower the threshold on the Z-score, and at each admit the pairs above it that gain enough."""
+        """Lower the threshold on the Z-score, and admit the pairs above it that gain enough."""
         scores = self.z_scores()
-        for threshold in (*_THRESHOLDS, *[-1e9] * (not (scores > 0).any())):
+        for threshold in _THRESHOLDS:
             columns = np.flatnonzero((scores > threshold).any(axis=(1, 2)))
             allowed = scores[columns] > threshold
             while len(columns) and len(self.indicators) < most:
@@ -157,7 +157,7 @@ class Admission:
             self.indicators, self.model = indicators, model
 
     def drop_shared(self, significance: float) -> None:
-        """Keep a test for a class if its share of that class's weights, over its share of all, is high enough."""
+        """Keep a test for a class by its share of that class's weights, over its share of all."""
         if not self.indicators:
             return
         weights = np.abs(self.model.weights[self.classes :]) + 1e-300

@@ -22,7 +22,7 @@ def symmetric_uncertainty(table: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def chi_square(table: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Pearson's statistic of bins against classes. scikit-learn's `chi2` reads the values as counts instead."""
+    """Pearson's statistic of bins against classes. scikit-learn's `chi2` reads the values as counts."""
     counts = counts_with(discretise(table), target_codes(y))
     expected = counts.sum(axis=2, keepdims=True) * counts.sum(axis=1, keepdims=True) / len(y)
     return ((counts - expected) ** 2 / np.where(expected > 0, expected, 1)).sum(axis=(1, 2))

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from modalsym.data.dataset import Dataset
 from modalsym.errors import DataError, unknown_name
@@ -16,7 +14,8 @@ from modalsym.runtime.threads import chunks
 from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract
 from modalsym.selection.labels import classes_of, folds_of, group_codes
-from modalsym.selection.subsets import HOW_MANY, ColumnSelector, best_first, forward, how_many
+from modalsym.selection.parameters import HOW_MANY, one_of, whole
+from modalsym.selection.subsets import ColumnSelector, best_first, forward, how_many
 
 SIMILARITIES = ("hausdorff", "euclidean", "intersym")
 _END = re.compile(r"(.+?)[\W_]+(?:(lo|low|lower|min)|hi|high|upper|max)\W*", re.IGNORECASE)
@@ -76,17 +75,17 @@ class FSMSID(ClassifierMixin, ColumnSelector):
     path_
         The validation accuracy that was reached with each chosen interval, by name.
 
-    >>> X = Dataset([[[0, 1], [3, 9]], [[0, 2], [4, 8]], [[5, 7], [4, 9]], [[6, 7], [3, 8]]], ["price", "size_cm"])
-    >>> model = FSMSID().fit(X, ["small", "small", "large", "large"])
+    >>> ends = [[[0, 1], [3, 9]], [[0, 2], [4, 8]], [[5, 7], [4, 9]], [[6, 7], [3, 8]]]
+    >>> model = FSMSID().fit(Dataset(ends, ["price", "age"]), ["small", "small", "large", "large"])
     >>> model.path_, model.predict([[[5, 6], [3, 9]]]).tolist()
     ({'price': 1.0}, ['large'])
     """
 
     _parameter_constraints = {
         "n_features_to_select": HOW_MANY,
-        "similarity": [StrOptions(set(SIMILARITIES))],
+        "similarity": [one_of(*SIMILARITIES)],
         "cv": ["cv_object"],
-        "n_candidates": [Interval(Integral, 1, None, closed="left")],
+        "n_candidates": [whole(1)],
     }
 
     def __init__(
@@ -102,7 +101,7 @@ class FSMSID(ClassifierMixin, ColumnSelector):
         self.cv, self.n_candidates = cv, n_candidates
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        self._validate_params()
+        self._check_parameters()
         data = self._remember(X)
         self.classes_, labels, rows = classes_of(y, len(data), "FSMSID")
         columns = Columns.of(data, self.windows, ("min", "max") if data.d else None)
@@ -129,7 +128,7 @@ class FSMSID(ClassifierMixin, ColumnSelector):
             return [((so_far + by_candidate[other]).argmax(axis=1) == expected).mean() for other in others]
 
         path = forward(len(candidates), accuracies, how_many(self.n_features_to_select, len(ends)), 0.0)
-        #: The chosen intervals, and their centres `(intervals, classes, 2)`, spans and columns in the output.
+        #: The chosen intervals, their `(intervals, classes, 2)` centres, and their spans.
         self.chosen_ = candidates[list(path)]
         self.centres_, self.spans_ = centres[self.chosen_], spans[self.chosen_]
         self.path_ = {self.intervals_[candidates[index]]: accuracy for index, accuracy in path.items()}

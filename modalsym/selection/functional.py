@@ -222,6 +222,8 @@ class FunctionalKNN(ClassifierMixin, _CurveComponents):
         self.scales_ = 1 / np.sqrt(np.where(leading > 0, leading, 1))
 
         units = unit_codes(data, groups)[rows]
+        if groups is not None and not np.ptp(units):
+            raise DataError("Cross-validation needs two groups or more that share no curve.")
         available = max(1, len(scores) - np.bincount(units).max())
         neighbours = np.unique(np.minimum(neighbours, available))
         choices = list(itertools.product(*(range(count + 1) for count in counts)))[1:]

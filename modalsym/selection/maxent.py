@@ -1,4 +1,4 @@
-"""The maximum-entropy model p(y|x) ∝ exp(Σ λ_i f_i(x, y)), where f_i is "test i holds, and y is its class"."""
+"""The maximum-entropy model p(y|x) ∝ exp(Σ λ_i f_i(x, y)). Each f_i asks for one test and one class."""
 
 from __future__ import annotations
 
@@ -6,15 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from scipy.special import log_softmax
 
 _MOST_STEPS = 100
-
-
-def log_probabilities(truth: np.ndarray, owners: np.ndarray, weights: np.ndarray, classes: int) -> np.ndarray:
-    """`(instances, classes)`, from `(instances, indicators)` truth values and each indicator's class."""
-    sums = truth @ (weights[:, None] * (owners[:, None] == np.arange(classes)))
-    sums -= sums.max(axis=1, keepdims=True)
-    return sums - np.log(np.exp(sums).sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
@@ -48,6 +42,7 @@ def fit_weights(
 ) -> Fit:
     """The likeliest weights, by Newton's method.
 
+    `truth` is `(instances, indicators)`, and `owners` holds the class of each indicator.
     A Gaussian prior of this `variance` keeps them finite where the tests separate the classes.
     """
     classes, rows = int(labels.max()) + 1, np.arange(len(labels))
@@ -56,7 +51,7 @@ def fit_weights(
     blocks = [np.flatnonzero(owners == label) for label in range(classes)]
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_probabilities(truth, owners, weights, classes)
+        logs = log_softmax(truth @ (weights[:, None] * (owners[:, None] == np.arange(classes))), axis=1)
         return weights @ weights / (2 * variance) - logs[rows, labels].sum(), logs
 
     weights = np.zeros(len(owners)) if start is None else start

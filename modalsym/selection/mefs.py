@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.data.dataset import Dataset, world_slices
@@ -28,11 +26,14 @@ from modalsym.selection.base import BaseSelector, Selection
 from modalsym.selection.columns import Columns
 from modalsym.selection.labels import classes_of
 from modalsym.selection.maxent import fit_weights
+from modalsym.selection.parameters import Limited, number, whole
 from modalsym.selection.viewpoint import Viewpoint
 
 _AUTO_WORLDS = 1500
 #: Under each kept relation, the best atoms of so many features are paired for each class.
 _PAIRED = 4
+#: A candidate counts as so many tries, for its thresholds. Then noise seldom gets in.
+_CUTS = 100
 
 
 class _Candidate(NamedTuple):
@@ -51,7 +52,7 @@ class _Candidate(NamedTuple):
         return (f.Comparison(self.feature, ">" if self.sign > 0 else "<", self.sign * cut + 0.0),)
 
 
-class MEFS(ClassifierMixin, BaseSelector):
+class MEFS(ClassifierMixin, BaseSelector, Limited):
     """Select (relation, feature) pairs by a maximum-entropy model, which is a classifier too.
 
     A test such as `<EC>min(red) > 125` is read at the `start` world. The relations are selected first,
@@ -99,12 +100,12 @@ class MEFS(ClassifierMixin, BaseSelector):
     """
 
     _parameter_constraints = {
-        "max_atoms": [Interval(Integral, 1, 2, closed="both")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "penalty": [Interval(Real, 0, None, closed="left")],
-        "significance": [Interval(Real, 0, None, closed="left")],
-        "prior_variance": [Interval(Real, 0, 1e6, closed="right")],
-        "max_tests": [Interval(Integral, 1, None, closed="left")],
+        "max_atoms": [whole(1, 2)],
+        "tol": [number(0)],
+        "penalty": [number(0)],
+        "significance": [number(0)],
+        "prior_variance": [number(1e-6, 1e6)],
+        "max_tests": [whole(1)],
     }
 
     def __init__(
@@ -126,7 +127,7 @@ class MEFS(ClassifierMixin, BaseSelector):
         self.prior_variance, self.max_tests = prior_variance, max_tests
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._validate_params()
+        self._check_parameters()
         data = self._remember(X)
         self.classes_, labels, rows = classes_of(y, len(data), "MEFS")
         data = data if len(rows) == len(data) else data[rows]
@@ -137,23 +138,37 @@ class MEFS(ClassifierMixin, BaseSelector):
         check_size(8.0 * count * len(data), f"Trying {count:,} candidates on {len(data):,} instances")
         values = self._viewpoint.extremes(features, relations, data).reshape(count, len(data))
         candidates = [_Candidate(*parts) for parts in itertools.product(relations, features, (1, -1))]
-        chance = self.penalty * math.log(8 * count * (len(self.classes_) - 1))
-        search = Admission(values, labels, self.prior_variance, max(self.tol * len(data), chance, 1e-6))
+        indicators = self._select(values, candidates, data, labels)
+        self._adopt(indicators, candidates, data, labels)
+        return self
 
-        search.grow(self.max_tests)
-        search.drop_groups(lambda own: candidates[own.column].relation)
-        kept = {candidates[own.column].relation for own in search.indicators}
-        search.open[:] = [candidate.relation in kept for candidate in candidates]
+    def _select(
+        self, values: np.ndarray, candidates: list[_Candidate], data: Dataset, labels: np.ndarray
+    ) -> list[Indicator]:
+        """Select the relations, then the features under them, then the tests on these. Adds to `candidates`."""
+        chance = self.penalty * math.log(_CUTS * len(candidates) * (len(self.classes_) - 1))
+        least = max(self.tol * len(data), 1e-6)
+        search = Admission(values, labels, self.prior_variance, max(least, chance))
+
+        def settle(group_of: Callable[[_Candidate], Hashable]) -> None:
+            search.grow(self.max_tests)
+            search.drop_groups(lambda own: group_of(candidates[own.column]))
+            kept = {group_of(candidates[own.column]) for own in search.indicators}
+            search.open[:] = [group_of(candidate) in kept for candidate in candidates]
+
+        settle(lambda candidate: candidate.relation)
         if self.max_atoms == 2 and data.d and (pairs := _pairs(search, candidates)):
-            tests = [self._test(pair.relation, pair.fixed) for pair in pairs]
-            search.offer(self._viewpoint.truth(tests, data).T)
+            search.offer(
+                self._viewpoint.truth([self._test(pair.relation, pair.fixed) for pair in pairs], data).T
+            )
             candidates += pairs
+        settle(lambda candidate: candidate._replace(sign=0))
+        # Few candidates are left, and a needless test on a kept feature misleads nobody.
+        search.least_gain = max(least, chance / 4)
         search.grow(self.max_tests)
-        search.drop_groups(lambda own: candidates[own.column]._replace(sign=0))
         search.drop_groups(lambda own: own)
         search.drop_shared(self.significance)
-        self._adopt(search.indicators, candidates, data, labels)
-        return self
+        return search.indicators
 
     def _choose_step(self, data: Dataset) -> tuple[int, ...]:
         frame = Frame.of(data.shape[2:])

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
 from modalsym.runtime.jit import kernel
 from modalsym.selection.contingency import MOST_BINS, bin_entropies, discretise, information, target_codes
+from modalsym.selection.parameters import number
 from modalsym.selection.subsets import Search, best_first
 
 #: The search for the very smallest subset may cost as much as reading so many codes: about a second.
@@ -31,7 +30,7 @@ class FCBF(Search):
 
     _parameter_constraints = {
         **Search._parameter_constraints,
-        "threshold": [Interval(Real, 0, 1, closed="both")],
+        "threshold": [number(0, 1)],
     }
 
     def __init__(
@@ -95,7 +94,7 @@ class MIFS(_Greedy):
 
     _parameter_constraints = {
         **Search._parameter_constraints,
-        "beta": [Interval(Real, 0, None, closed="left")],
+        "beta": [number(0)],
     }
 
     def __init__(
@@ -138,7 +137,7 @@ class MRMR(_Greedy):
 
 
 class ConsistencySearch(Search):
-    """The smallest subset that is as consistent as all the columns, give or take a share `tol` of the instances.
+    """The smallest subset that is as consistent as all the columns, but for a share `tol` of instances.
 
     An instance is inconsistent if it is outvoted among those whose bins all agree with its own. A greedy
     search gives a subset from which no column can go. Smaller ones are then tried while they are few
@@ -150,7 +149,7 @@ class ConsistencySearch(Search):
     (array([1, 4]), True)
     """
 
-    _parameter_constraints = {**Search._parameter_constraints, "tol": [Interval(Real, 0, 1, closed="both")]}
+    _parameter_constraints = {**Search._parameter_constraints, "tol": [number(0, 1)]}
 
     def __init__(
         self,

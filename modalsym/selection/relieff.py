@@ -1,14 +1,13 @@
 """ReliefF (Kononenko): a column is good if it tells an instance from its neighbours of other classes."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
 from modalsym.runtime.jit import inner, kernel
 from modalsym.runtime.threads import chunks, in_threads
 from modalsym.selection.base import is_numeric
+from modalsym.selection.parameters import whole
 from modalsym.selection.subsets import Search, best_first
 
 #: Instances are compared with so many others at a time, whose running distances stay in the fastest cache.
@@ -29,8 +28,8 @@ class ReliefF(Search):
 
     _parameter_constraints = {
         **Search._parameter_constraints,
-        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
-        "n_samples": [Interval(Integral, 1, None, closed="left")],
+        "n_neighbors": [whole(1)],
+        "n_samples": [whole(1)],
     }
 
     def __init__(

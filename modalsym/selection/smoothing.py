@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.data.dataset import Dataset
 from modalsym.errors import DataError, ModalsymError
 from modalsym.features.curves import MAX_BASIS, SplineBasis, best_penalty
 from modalsym.selection.base import SchemaMixin
+from modalsym.selection.parameters import Limited, number, one_of, whole
 
 
 def derivative_name(variable: str, order: int) -> str:
     return f"{variable}_d{order}" if order else variable
 
 
-class CurveSmoother(SchemaMixin, BaseEstimator):
+class CurveSmoother(SchemaMixin, Limited):
     """What the estimators on curves share: the grid, and the smoothing that `fit` chooses."""
 
     grid: Any
@@ -30,11 +30,11 @@ class CurveSmoother(SchemaMixin, BaseEstimator):
     smoothing: float | str
     rescale: bool
 
-    _parameter_constraints: dict[str, list[Any]] = {
+    _parameter_constraints = {
         "grid": ["array-like", None],
-        "n_basis": [Interval(Integral, 2, MAX_BASIS, closed="both"), None],
-        "degree": [Interval(Integral, 1, 7, closed="both")],
-        "smoothing": [Interval(Real, 0, None, closed="left"), StrOptions({"auto"})],
+        "n_basis": [whole(2, MAX_BASIS), None],
+        "degree": [whole(1, 7)],
+        "smoothing": [number(0), one_of("auto")],
         "rescale": ["boolean"],
     }
 
@@ -45,7 +45,7 @@ class CurveSmoother(SchemaMixin, BaseEstimator):
 
     def _fit_smoothing(self, X: Any, highest_order: int) -> Dataset:
         """Check the training data, choose each variable's penalty, and give the data as series."""
-        self._validate_params()
+        self._check_parameters()
         if highest_order > self.degree:
             raise ModalsymError(
                 f"Splines of degree {self.degree} have no derivative of order {highest_order}."
@@ -152,7 +152,7 @@ class CurveDerivatives(TransformerMixin, CurveSmoother, auto_wrap_output_keys=No
         self.smoothing, self.rescale = smoothing, rescale
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._validate_params()
+        self._check_parameters()
         if not len(self.orders) or not all(isinstance(k, Integral) and k >= 0 for k in self.orders):
             raise ModalsymError(
                 f"orders lists whole numbers from 0 up, as in (0, 1, 2), not {self.orders!r}."

@@ -5,11 +5,9 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, RealNotInt
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.selection.base import BaseSelector, Selection, Target
@@ -17,9 +15,7 @@ from modalsym.selection.candidates import Candidates
 from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract
 from modalsym.selection.labels import target_of
-
-#: A count, or a share of the columns.
-HOW_MANY = [Interval(Integral, 1, None, closed="left"), Interval(RealNotInt, 0, 1, closed="right"), None]
+from modalsym.selection.parameters import HOW_MANY, Limited
 
 
 def how_many(wanted: float | None, count: int) -> int:
@@ -51,7 +47,7 @@ def forward(
     return path
 
 
-class ColumnSelector(BaseSelector):
+class ColumnSelector(BaseSelector, Limited):
     """A transformer that gives some of the columns that it was offered."""
 
     #: Indices of the chosen columns, in the order of their choice.
@@ -100,7 +96,7 @@ class LabelledSelector(ColumnSelector):
 
     def _prepare(self, X: Any, y: Any) -> tuple[Candidates, Target]:
         """The columns as a stage of the protocol sees them: scaled, with the mean for a missing value."""
-        self._validate_params()
+        self._check_parameters()
         data = self._remember(X)
         target = target_of(y, len(data), type(self).__name__, self._target_kind())
         return Candidates.of(data, Columns.of(data, self.windows, self.features), "column"), target
@@ -111,7 +107,7 @@ class Search(LabelledSelector):
 
     n_features_to_select: float | None
 
-    _parameter_constraints: dict[str, list[Any]] = {"n_features_to_select": HOW_MANY}
+    _parameter_constraints = {"n_features_to_select": HOW_MANY}
 
     def fit(self, X: Any, y: Any) -> Self:
         candidates, target = self._prepare(X, y)

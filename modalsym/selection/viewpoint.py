@@ -56,7 +56,7 @@ class Viewpoint:
     def extremes(
         self, features: Sequence[f.Feature], relations: Sequence[Relation], data: Dataset
     ) -> np.ndarray:
-        """`(relations, features, 2, instances)`: the largest of a feature over the successors, and of its negation.
+        """`(relations, features, 2, instances)`: the largest of f over the successors, and of -f.
 
         So `<R>f > v` holds where the first is above v. With no value at any successor both are -inf.
         """

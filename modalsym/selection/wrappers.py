@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import itertools
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_regressor
+from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.utils._param_validation import HasMethods, Interval
 from sklearn.utils.validation import has_fit_parameter
 
 from modalsym.errors import DataError
 from modalsym.selection.base import Target
 from modalsym.selection.candidates import Candidates
 from modalsym.selection.labels import discrete_classes, folds_of, group_codes
-from modalsym.selection.subsets import HOW_MANY, LabelledSelector, best_first, forward, how_many
+from modalsym.selection.parameters import HOW_MANY, number
+from modalsym.selection.subsets import LabelledSelector, best_first, forward, how_many
 
 
 def _filtered(
@@ -40,9 +39,9 @@ def _filtered(
 class PerClassSelector(LabelledSelector):
     """Local selection: the best columns for each class against the rest, joined. A rare class gets its own.
 
-    The classes take turns, each adding its best column that is not yet in, until there are
-    `n_features_to_select`. `method` is a scorer or a search, by name or itself. `by_class_` maps each class
-    to the columns that it added.
+    The classes take turns, each naming its next best column, until there are `n_features_to_select`: by
+    default two for each class. `method` is a scorer or a search, by name or itself. `by_class_` maps each
+    class to the columns that it named.
 
     >>> y = np.repeat([0, 1, 2], [20, 20, 4])
     >>> table = np.c_[y == 0, y == 0, y == 1, y == 2]
@@ -55,7 +54,7 @@ class PerClassSelector(LabelledSelector):
 
     def __init__(
         self,
-        n_features_to_select: float | None = 10,
+        n_features_to_select: float | None = None,
         *,
         method: Any = "information_gain",
         features: Any = None,
@@ -67,21 +66,20 @@ class PerClassSelector(LabelledSelector):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         candidates, target = self._prepare(X, y)
         classes = discrete_classes(target, "PerClassSelector").tolist()
-        most = how_many(self.n_features_to_select, len(candidates))
+        most = how_many(self.n_features_to_select or 2 * len(classes), len(candidates))
         queues = []
         for code in range(len(classes)):
             own = Target((target.values == code).astype(np.int64), target.rows, np.array([False, True]))
             keep = None if hasattr(self.method, "fit") else most  # an estimator brings its own number
-            queues.append(iter(_filtered(self.method, candidates, own, groups, keep).tolist()))
-        owners: dict[int, int] = {}
-        for _, code in itertools.product(range(most), range(len(classes))):
-            column = next((column for column in queues[code] if column not in owners), None)
-            if column is not None and len(owners) < most:
-                owners[column] = code
-        self._keep(candidates.columns, list(owners))
+            queues.append(_filtered(self.method, candidates, own, groups, keep).tolist())
+        chosen: dict[int, str] = {}
         self.by_class_: dict[Any, list[str]] = {label: [] for label in classes}
-        for name, code in zip(candidates.columns[self.order_].names(), owners.values(), strict=True):
-            self.by_class_[classes[code]].append(name)
+        for turn in itertools.zip_longest(*queues):
+            for label, column in zip(classes, turn, strict=True):
+                if column is not None and len(chosen) < most:
+                    chosen[column] = candidates.columns[column : column + 1].names()[0]
+                    self.by_class_[label].append(chosen[column])
+        self._keep(candidates.columns, list(chosen))
         return self
 
 
@@ -113,15 +111,16 @@ class ForwardSearch(LabelledSelector):
         so it flatters: test on other data.
 
     >>> table = np.random.default_rng(0).normal(size=(100, 30))
-    >>> ForwardSearch(n_features_to_select=2).fit(table, table[:, 3] + table[:, 7] > 0).get_support(indices=True)
+    >>> y = table[:, 3] + table[:, 7] > 0
+    >>> ForwardSearch(n_features_to_select=2).fit(table, y).get_support(indices=True)
     array([3, 7])
     """
 
     _parameter_constraints = {
-        "estimator": [HasMethods(["fit"]), None],
+        "estimator": [BaseEstimator, None],
         "n_features_to_select": HOW_MANY,
         "cv": ["cv_object"],
-        "tol": [Interval(Real, None, None, closed="neither")],
+        "tol": [number(0)],
     }
 
     def __init__(
