@@ -60,11 +60,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group(
         "the stages",
-        "A stage is METHOD or METHOD:KEEP, where KEEP is a count or a share; or none. Repeat an option to "
-        "run several in turn. An unknown method lists the known ones.",
+        "A stage is METHOD or METHOD:KEEP, where KEEP is a count or a share; or none.\n"
+        "Repeat an option to run several in turn. An unknown method lists the known ones.",
     ).add_argument
     stage: dict[str, Any] = {"type": _stage, "action": "append", "metavar": "STAGE"}
-    add("--unsupervised", **stage, help="such as entropy:100, laplacian:10%% or pca:5 (variance:0.5)")
+    add(
+        "--unsupervised",
+        **stage,
+        help="such as entropy:100, laplacian:10%% or pca:5 (variance:0.5 without labels)",
+    )
     add("--supervised", **stage, help="such as fisher:12, relieff:5, mrmr:10 or fcbf (mutual_info:20)")
     add("--scaling", choices=("column", "function", "none"), default="column", help="for scoring (column)")
     add("--validation", choices=("corrected", "paper", "none"), default="corrected", help="(corrected)")

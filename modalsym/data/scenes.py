@@ -9,10 +9,9 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from modalsym.data.dataset import Axis, Dataset
-from modalsym.errors import DataError, LimitError, unknown_name
+from modalsym.data.limits import check_size
+from modalsym.errors import DataError, unknown_name
 
-#: The most values that one call may cut out: 8 GB in float32.
-MAX_VALUES = 1 << 31
 #: A scene is read in tiles whose patches hold about this many values.
 _TILE_VALUES = 1 << 23
 _BORDERS = ("missing", "reflect", "drop")
@@ -97,14 +96,6 @@ def _labelled(labels: np.ndarray, unlabelled: Any) -> np.ndarray:
     return known if unlabelled is None else known & ~np.isin(values, unlabelled)
 
 
-def _require_room(count: int, values_each: int, what: str, remedy: str) -> None:
-    if count * values_each > MAX_VALUES:
-        raise LimitError(
-            f"{count:,} {what} would hold {count * values_each:,} values, and the limit is "
-            f"{MAX_VALUES:,}. {remedy}"
-        )
-
-
 def patches(
     cube: Any,
     labels: Any = None,
@@ -155,7 +146,7 @@ def patches(
         )
     wanted = np.broadcast_to(True, scene.shape) if labels is None else _labelled(labels, unlabelled)
     count = int(np.count_nonzero(wanted))
-    _require_room(count, scene.patch_values, "patches", "Label fewer pixels; `predict_map` takes any scene.")
+    check_size(count * scene.patch_values * scene.dtype.itemsize, f"{count:,} patches")
     values = np.empty((count, scene.bands, *scene.size), scene.dtype)
     centres, filled = np.empty((count, len(scene.shape)), int), 0
     for tile in scene.tiles():
@@ -241,7 +232,7 @@ def segments(
     starts = np.arange(0, points - length + 1, stride)
     if tail == "overlap" and stride <= length and starts[-1] + length < points:
         starts = np.append(starts, points - length)
-    _require_room(len(starts), length * whole.shape[1], "segments", "Give a longer `stride`.")
+    check_size(8.0 * len(starts) * length * whole.shape[1], f"{len(starts):,} segments at stride {stride}")
     views = sliding_window_view(whole.instance(0), (whole.shape[1], length))[0]
     letters = {
         letter: [own[(own[:, 0, 0] >= start) & (own[:, 0, 1] <= start + length)] - start for start in starts]

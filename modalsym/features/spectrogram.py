@@ -22,8 +22,8 @@ _CHUNK_VALUES = 1 << 20
 class Spectrogram(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn each channel into a variable per band, named `channel/band`, by SciPy's short-time FFT.
 
-    A point of the result is the power in a band over one window. Only whole windows are used, and one
-    that holds a missing point is missing.
+    A point of the result is the power in a band over one window, less the window's mean. Only whole
+    windows are used, and one that holds a missing point is missing.
 
     Parameters
     ----------

@@ -20,6 +20,11 @@ class Portable:
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self.task(*arguments, **options)
 
+    def __sizeof__(self) -> int:
+        # joblib's Dask backend sends an argument once, and not with every batch, only if it is large. It
+        # cannot see the arrays inside a task.
+        return 1 << 20
+
     def __reduce__(self) -> tuple[Any, ...]:
         # A function that cannot travel must not stop the tasks that do not use it. One that does use
         # it fails on the worker, with the function's name.

@@ -112,5 +112,8 @@ class Candidates:
 def _in_pieces(
     function: Callable[[np.ndarray], np.ndarray], scaling: np.ndarray, values: np.ndarray, slab: slice
 ) -> list[np.ndarray]:
-    pieces = chunks(values.shape[1], max(_PIECE_VALUES // len(values), 64 if len(values) < 1 << 16 else 1))
+    # Validation takes 64 columns for the price of one, so pieces are that wide where memory allows.
+    pieces = chunks(
+        values.shape[1], max(_PIECE_VALUES // len(values), min(64, 64 * _PIECE_VALUES // len(values)))
+    )
     return in_threads(lambda piece: function(prepare(values[:, piece], scaling[:, slab][:, piece])), pieces)

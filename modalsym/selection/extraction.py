@@ -78,7 +78,7 @@ class _Extractor:
         row_values = lanes * max(float(shapes.prod(axis=1).mean()), len(columns.windows))
         wanted = np.clip(len(data) * row_values / _PARTS, *_CHUNK_VALUES)
         self.chunk_rows = self.read_rows = max(1, int(wanted / row_values))
-        if stored := getattr(source, "chunks", None):
+        if stored := getattr(data._values, "chunks", None):
             whole = math.ceil(self.chunk_rows / stored[0]) * stored[0]
             self.read_rows = max(1, min(whole, int(_STORED_VALUES / row_values)))
 

@@ -50,7 +50,8 @@ class FeatureSelector(BaseSelector):
     unsupervised, supervised
         `(method, keep)`, a method alone, a list of stages to run in turn, or None. A method is a scorer's
         name, a score function, or an estimator: a selector or a projection. An int keeps a count of
-        columns and a float a share. The supervised stage is skipped without labels.
+        columns and a float a share. The supervised stage is skipped without labels. "auto" scores by
+        variance, and keeps half of the columns, or all if the supervised stage is to choose among them.
     validation
         "corrected" passes noise in at most one run of twenty. "paper" tests ten selected columns with no
         correction, and so passes noise easily. None skips it.
@@ -84,7 +85,7 @@ class FeatureSelector(BaseSelector):
         features: Any = None,
         *,
         scaling: str | None = "column",
-        unsupervised: Any = ("variance", 0.5),
+        unsupervised: Any = "auto",
         supervised: Any = ("mutual_info", 20),
         validation: str | None = "corrected",
         parts: str | Sequence[str] | None = None,
@@ -106,13 +107,10 @@ class FeatureSelector(BaseSelector):
         ):
             if value not in known:
                 raise DataError(unknown_name(name, str(value), map(str, known)))
-        stages = stages_of("unsupervised", self.unsupervised), stages_of("supervised", self.supervised)
-        if sum(stage.projects for own in stages for stage in own) > 1:
-            raise DataError("Only one stage can be a projection.")
+        stages = self._stages(labelled=y is not None)
         data = self._remember(X)
-        target = (
-            Target.of(y, len(data), self.target) if y is not None and (stages[1] or self.validation) else None
-        )
+        supervised = self.validation or any(stage.kind == "supervised" for stage in stages)
+        target = Target.of(y, len(data), self.target) if y is not None and supervised else None
         if groups is not None:
             groups = one_each(groups, len(data), "groups")
             for row in np.flatnonzero(pd.isna(groups))[:1]:
@@ -120,14 +118,8 @@ class FeatureSelector(BaseSelector):
         split_variables(data.variables, self.parts)  # a mistake there is better found before the work
         seed = check_random_state(self.random_state).randint(1 << 31)
 
-        columns = Columns.of(data, self.windows, self.features)
-        family, selected = self._run(
-            stages[0] + (stages[1] if target else []),
-            Candidates.of(data, columns, self.scaling),
-            target,
-            groups,
-            seed,
-        )
+        candidates = Candidates.of(data, Columns.of(data, self.windows, self.features), self.scaling)
+        family, selected = self._run(stages, candidates, target, groups, seed)
         self.validation_ = None
         if target and self.validation:
             self.validation_ = validate(
@@ -136,6 +128,17 @@ class FeatureSelector(BaseSelector):
         self.gaps_ = np.concatenate(selected.unprepared().map(quantile_gaps))
         self.columns_, self.functions_ = selected.columns, selected.columns.user_functions()
         return self
+
+    def _stages(self, labelled: bool) -> list[Stage]:
+        last, spec = stages_of("supervised", self.supervised), self.unsupervised
+        last = last if labelled else []
+        if isinstance(spec, str) and spec == "auto":
+            # A column that tells the classes apart need not vary more than noise does.
+            spec = ("variance", 1.0 if last else 0.5)
+        stages = stages_of("unsupervised", spec) + last
+        if sum(stage.projects for stage in stages) > 1:
+            raise DataError("Only one stage can be a projection.")
+        return stages
 
     def _run(
         self, stages: list[Stage], candidates: Candidates, target: Target | None, groups: Any, seed: int

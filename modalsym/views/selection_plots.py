@@ -24,8 +24,8 @@ def plot_selection(selector: FeatureSelector, figure: Figure | None = None) -> F
 
     >>> X = np.random.default_rng(0).normal(size=(30, 3, 20))
     >>> figure = plot_selection(FeatureSelector().fit(X, X[:, 0].mean(axis=1) > 0))
-    >>> figure.axes[0].get_title()
-    'variance: 27 of 54 kept'
+    >>> figure.axes[1].get_title()
+    'mutual_info: 20 of 54 kept'
     """
     check_is_fitted(selector)
     panels: list[Callable[..., Any]] = [
@@ -60,7 +60,9 @@ def plot_scores(selector: FeatureSelector, stage: int = -1, ax: Axes | None = No
     for label, chosen, colour in (("dropped", ~kept, _DROPPED), ("kept", kept, _KEPT)):
         shown = np.flatnonzero(chosen)[:: 1 + chosen.sum() // _MOST_POINTS]
         ax.plot(ranks[shown], scores[shown], ".", markersize=4, color=colour, label=label)
-    if kept[: kept.sum()].all():  # a search may pass over a high score, and then has no cut
+    if (
+        kept[: kept.sum()].all() and not kept.all()
+    ):  # a search may pass over a high score, and then has no cut
         ax.axvline(kept.sum() + 0.5, color=_MARK, linestyle="--", linewidth=1, label="cut")
     ax.set(xlabel="columns, best first", ylabel=f"{outcome.kind} score")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))

@@ -1,5 +1,7 @@
 """On a cluster of worker processes, every result is the local one."""
 
+import functools
+import operator
 import os
 
 import joblib
@@ -11,6 +13,7 @@ from sklearn.model_selection import cross_val_score
 
 import modalsym as ms
 from modalsym.data.distributed import map_instances
+from modalsym.runtime.workers import Portable
 from modalsym.selection import candidates
 
 distributed = pytest.importorskip("dask.distributed")
@@ -94,6 +97,22 @@ def test_forests_grow_on_the_workers_and_predict_there(client, remote):
         forest.fit(LOCAL, Y)
     assert stream.data
     np.testing.assert_array_equal(forest.predict_proba(remote), expected)
+
+
+def test_a_portable_task_leaves_this_process_once(client):
+    packings = []
+
+    class Table:
+        def __reduce__(self):
+            packings.append(self)
+            return np.arange, (3,)
+
+    shared = Portable(functools.partial(np.dot, Table()))
+    with joblib.parallel_config(backend="dask"):
+        found = joblib.Parallel(-1, batch_size=1)(
+            joblib.delayed(operator.call)(shared, [n] * 3) for n in range(9)
+        )
+    assert found == [3 * n for n in range(9)] and len(packings) == 1
 
 
 def test_cross_validation(client):

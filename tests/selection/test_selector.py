@@ -50,6 +50,14 @@ def test_the_steps_are_those_of_plain_numpy():
     np.testing.assert_allclose(selector.transform(X), table[:, chosen])
 
 
+def test_by_default_a_telling_column_is_not_lost_for_its_low_variance():
+    table, y = np.random.default_rng(0).random((200, 30)), np.arange(200) % 2
+    table[:, 4] += y
+    table[0, 4] = 50
+    assert ms.FeatureSelector().fit(table, y).validation_.query("passed")["column"].tolist() == ["x4"]
+    assert ms.FeatureSelector().fit(table).scores_["selected"].sum() == 15
+
+
 def test_scalings():
     values = np.asarray(X) * np.array([1000, 1, 1])[:, None]
     table = np.stack([values.mean(axis=2), values.max(axis=2)], axis=2)
