@@ -130,12 +130,12 @@ def _by_pattern(curves: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np
     Taking out the level keeps a large offset from costing the derivatives their digits.
     """
     present = ~np.isnan(curves)
-    groups: dict[bytes, list[int]] = {}
     if present.all():
-        groups[b""] = list(range(len(curves)))
-    else:
-        for row in np.flatnonzero(present.any(axis=1)):
-            groups.setdefault(present[row].tobytes(), []).append(row)
+        yield present[0], np.arange(len(curves)), curves[:, :1], curves - curves[:, :1]
+        return
+    groups: dict[bytes, list[int]] = {}
+    for row in np.flatnonzero(present.any(axis=1)).tolist():
+        groups.setdefault(present[row].tobytes(), []).append(row)
     for rows in map(np.array, groups.values()):
         points = curves[rows][:, present[rows[0]]]
         yield present[rows[0]], rows, points[:, :1], points - points[:, :1]

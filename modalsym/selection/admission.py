@@ -132,7 +132,7 @@ class Admission:
     def _refine(
         self, column: int, cut: int, owner: int, slopes: np.ndarray, curvatures: np.ndarray
     ) -> tuple[float, Indicator]:
-        """The best exact threshold in the two bins beside a cut, after the change in loss that it promises."""
+        """The change in loss that the best exact threshold beside a cut promises, and its indicator."""
         order = np.argsort(-self.values[column])
         values, codes = self.values[column, order], self.codes[column, order]
         gains = self._gains(slopes[order].cumsum(), curvatures[order].cumsum(), curvatures.sum() + 1e-12)

@@ -141,15 +141,13 @@ class FSMSID(ClassifierMixin, ColumnSelector):
         if not self.given_ends_:
             intervals = extract(columns, data)[:, ends]
         elif (data.shapes != 2).any():
-            raise DataError(
-                f"FSMSID was fitted on intervals, (instances, features, 2), and X is {data.shape}."
-            )
+            raise DataError(f"FSMSID was fitted on (instances, features, 2), and X is {data.shape}.")
         else:
             intervals = data.block(variables=[data.index_of(name) for name in names])
         for row, index in np.argwhere(intervals[..., 0] > intervals[..., 1])[:1]:
             raise DataError(
-                f"Instance {row} has a reversed interval in {names[index]!r}: {intervals[row, index].tolist()}. "
-                "The lower end comes first."
+                f"Instance {row} has a reversed interval in {names[index]!r}: "
+                f"{intervals[row, index].tolist()}. The lower end comes first."
             )
         return np.where(np.isnan(intervals).any(axis=2, keepdims=True), np.nan, intervals)
 

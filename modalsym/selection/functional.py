@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -49,7 +48,7 @@ class _CurveComponents(CurveSmoother):
         shape = (len(self.variables_), len(self.orders_))
         self.projections_ = np.zeros((*shape, basis.size))
         components, variances, totals = np.zeros((*shape, len(basis.points))), np.zeros(shape), np.ones(shape)
-        for order in np.flatnonzero(counts):
+        for order in np.flatnonzero(counts).tolist():
             # In these coordinates the product of two vectors is the integral of that of their derivatives.
             sizes, directions = linalg.eigh(basis.gram(order) * basis.spacing ** (1.0 - 2 * order))
             root = directions[:, order:] * np.sqrt(np.maximum(sizes[order:], 0))
@@ -158,7 +157,7 @@ class FunctionalPCA(TransformerMixin, _CurveComponents):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        scores = list(zip(self.orders_, self._ranks + 1, strict=True))
+        scores = list(zip(self.orders_.tolist(), self._ranks + 1, strict=True))
         names = [f"{derivative_name(name, k)}_pc{rank}" for name in self.variables_ for k, rank in scores]
         return np.array(names, object)
 
@@ -209,7 +208,7 @@ class FunctionalKNN(ClassifierMixin, _CurveComponents):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         neighbours = np.unique(self.n_neighbors)
-        if not len(neighbours) or not all(isinstance(k, Integral) and k > 0 for k in neighbours):
+        if not len(neighbours) or neighbours.dtype.kind not in "iu" or neighbours[0] < 1:
             raise ModalsymError(f"n_neighbors holds whole numbers from 1 up, not {self.n_neighbors!r}.")
         data = self._remember(X)
         self.classes_, self.labels_, rows = classes_of(y, len(data), "FunctionalKNN")

@@ -145,7 +145,7 @@ class MEFS(ClassifierMixin, BaseSelector, Limited):
     def _select(
         self, values: np.ndarray, candidates: list[_Candidate], data: Dataset, labels: np.ndarray
     ) -> list[Indicator]:
-        """Select the relations, then the features under them, then the tests on these. Adds to `candidates`."""
+        """Select relations, then features under them, then tests on these. Adds to `candidates`."""
         chance = self.penalty * math.log(_CUTS * len(candidates) * (len(self.classes_) - 1))
         least = max(self.tol * len(data), 1e-6)
         search = Admission(values, labels, self.prior_variance, max(least, chance))

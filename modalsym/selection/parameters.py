@@ -1,4 +1,4 @@
-"""Limits on an estimator's parameters, checked by scikit-learn's machinery, which only this module imports."""
+"""Limits on an estimator's parameters, checked by scikit-learn's own machinery."""
 
 from numbers import Integral, Real
 from typing import Any, ClassVar

@@ -197,7 +197,7 @@ class ConsistencySearch(Search):
                 self.smallest_ = False
                 break
             subsets = (
-                [*first, first[-1] + 1 + last]
+                [*first, first[-1] + 1 + int(last)]
                 for first in itertools.combinations(range(len(codes) - 1), size - 1)
                 for last in np.flatnonzero(outvoted(first, codes[first[-1] + 1 :]) <= allowed)
             )

@@ -67,11 +67,13 @@ class CurveSmoother(SchemaMixin, Limited):
     def _series(self, X: Any) -> Dataset:
         """Data like the training data, as series. Each row of a table is one curve, named x0."""
         data = self._align(X)
+        if not len(data):
+            raise DataError("X has no instances.")
         if data.d:
             return data
-        return Dataset(
-            data.block(variables=[data.index_of(name) for name in self.schema_.variables])[:, None]
-        )
+        same = data.variables == self.schema_.variables
+        columns = None if same else [data.index_of(name) for name in self.schema_.variables]
+        return Dataset(data.block(variables=columns)[:, None])
 
     def _basis(self, length: int) -> SplineBasis:
         axis = self.schema_.axes[0] if self.schema_.d else None
@@ -96,8 +98,9 @@ class CurveSmoother(SchemaMixin, Limited):
 
     def _curves(self, series: Dataset, rows: np.ndarray) -> Iterator[np.ndarray]:
         """`(rows, points)` for each variable of the training data."""
+        block = series.block(rows if len(rows) < len(series) else slice(None))
         for name in self.variables_:
-            curves = series.block(rows, [series.index_of(name)])[:, 0]
+            curves = block[:, series.index_of(name)]
             if self.rescale:
                 curves = curves - np.fmin.reduce(curves, axis=1, keepdims=True)
                 heights = np.fmax.reduce(curves, axis=1, keepdims=True)
@@ -105,7 +108,7 @@ class CurveSmoother(SchemaMixin, Limited):
             yield curves
 
 
-class CurveDerivatives(TransformerMixin, CurveSmoother, auto_wrap_output_keys=None):
+class CurveDerivatives(TransformerMixin, CurveSmoother, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Smooth each series with B-splines, and make its derivatives new variables: `x_d1`, `x_d2`.
 
     `transform` gives a `Dataset` on the same points, for any modal learner. Missing points stay missing.

@@ -50,6 +50,7 @@ def forward(
 class ColumnSelector(BaseSelector, Limited):
     """A transformer that gives some of the columns that it was offered."""
 
+    windows: Any
     #: Indices of the chosen columns, in the order of their choice.
     order_: np.ndarray
     #: The chosen columns, in the order of the output.
@@ -75,8 +76,9 @@ class ColumnSelector(BaseSelector, Limited):
 
     @property
     def selection_(self) -> Selection:
-        windows = (window.runs for window in self.columns_.own_windows() if window and window.runs)
-        return Selection(tuple(dict.fromkeys(self.columns_.features())), tuple(dict.fromkeys(windows)))
+        # With no windows to choose among, the learner keeps all of its own scopes.
+        selection = self.columns_.selection()
+        return Selection(selection.features) if self.windows is None else selection
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -88,7 +90,6 @@ class LabelledSelector(ColumnSelector):
     """A selector whose `features`, `windows` and `target` mean what they do in `FeatureSelector`."""
 
     features: Any
-    windows: Any
     target: str
 
     def _target_kind(self) -> str:

@@ -87,7 +87,7 @@ class Viewpoint:
                     np.fmax(highest, np.fmax.reduce(values, initial=-np.inf), out=highest)
                     np.fmax(lowest, -np.fmin.reduce(values, initial=np.inf), out=lowest)
                 first += len(block)
-            places = np.ix_(range(len(relations)), own, range(2), rows)
+            places = np.ix_(np.arange(len(relations)), np.array(own), np.arange(2), rows)
             result[places] = found.reshape(len(relations), 2, len(own), len(rows)).swapaxes(1, 2)
 
         in_threads(fill, tasks)

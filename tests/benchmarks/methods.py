@@ -1,6 +1,8 @@
 """ReliefF, functional PCA and MEFS against their peers. The targets are for one thread:
 
 NUMBA_NUM_THREADS=1 OMP_NUM_THREADS=1 python -m tests.benchmarks.methods [relieff] [fpca] [mefs]
+
+scikit-fda 0.10.1 fails with multimethod 2.1, and works with 1.10.
 """
 
 import importlib
@@ -75,7 +77,8 @@ def _fpca(name, X, size):
             signs = np.sign((components * own.components_).sum(axis=1, keepdims=True))
             apart = np.abs(components * signs - own.components_).max()
             print(
-                f"  scikit-fda {1000 * theirs:.1f} ms, {theirs / ours:.1f}x (target 2x); components differ by {apart:.0e}"
+                f"  scikit-fda {1000 * theirs:.1f} ms, {theirs / ours:.1f}x (target 2x); "
+                f"components differ by {apart:.0e}"
             )
     print(
         f"  with the default basis and smoothing: {1000 * seconds(lambda: ms.FunctionalPCA().fit(X)):.1f} ms"
@@ -85,9 +88,8 @@ def _fpca(name, X, size):
 def mefs():
     X, y, X_test, y_test = load("Landsat")
     model = ms.MEFS()
-    print(
-        f"MEFS, Landsat: {seconds(lambda: model.fit(X, y), 3):.2f} s, accuracy {model.score(X_test, y_test):.3f}"
-    )
+    spent = seconds(lambda: model.fit(X, y), 3)
+    print(f"MEFS, Landsat: {spent:.2f} s, accuracy {model.score(X_test, y_test):.3f}")
     y, y_test = (np.searchsorted(model.classes_, labels) for labels in (y, y_test))
     filters = {"ReliefF": (ms.ReliefF(18), seconds)}
     if skrebate := peer("skrebate"):

@@ -175,3 +175,8 @@ def test_bad_input(options, X, message):
 def test_new_curves_of_another_length_are_refused():
     with pytest.raises(ms.DataError, match="has 49 points, and every training curve had 50"):
         ms.FunctionalPCA().fit(waves(EVEN)).transform(waves(EVEN[1:]))
+
+
+def test_no_instances():
+    with pytest.raises(ms.DataError, match="no instances"):
+        ms.FunctionalPCA().fit(waves(EVEN)).transform(waves(EVEN)[:0])

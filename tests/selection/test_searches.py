@@ -152,6 +152,11 @@ def test_on_series_and_as_the_features_of_a_learner(kind):
     assert tree.score(X, y) > 0.95 and all("left hand" in str(rule.formula) for rule in tree.rules_)
 
 
+def test_a_learner_is_bound_only_to_windows_that_were_chosen():
+    assert ms.MRMR(1, windows=2).fit(*planted_series()).selection_.windows == (((6, 12),),)
+    assert ms.MRMR(1).fit(*planted_series()).selection_.windows == ()
+
+
 def test_projections_as_stages():
     X, y = planted_series()
     selector = ms.FeatureSelector(2, unsupervised=("pca", 5), supervised=("mrmr", 1))
