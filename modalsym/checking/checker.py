@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from modalsym.checking.batches import batches, largest_frame
-from modalsym.checking.labelling import Labeller
+from modalsym.checking.labelling import PACKED_FROM, Labeller
+from modalsym.checking.lone import LONE_FROM
 from modalsym.checking.scopes import at_worlds
 from modalsym.checking.validation import validate, warn_of_dead_ends
 from modalsym.data.dataset import Dataset, as_dataset, world_bounds, world_slices
@@ -69,6 +70,8 @@ def _check_in_frame(bodies: list[f.Formula], data: Dataset, step: tuple[int, ...
     size = min(_BATCH_WORLDS // frame.size, _BATCH_POINTS // math.prod(frame.shape))
     if size < 64:
         size = 64 if bytes_needed <= 1 << 26 and math.prod(frame.shape) <= 1 << 17 else 1
+    if len(data) < PACKED_FROM and frame.size >= LONE_FROM:
+        size = 1
     if data.ragged:
         size = min(size, 256)
     truth = np.empty((len(bodies), len(data)), bool)

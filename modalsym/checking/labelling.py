@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from modalsym.checking import lone
 from modalsym.checking.batches import read_lanes
 from modalsym.checking.operators import cover, diamond
 from modalsym.checking.scopes import scope_truth
@@ -148,7 +149,8 @@ class Labeller:
             return np.bitwise_or.reduce(labels, axis=0, keepdims=True)
         if len(labels) < self.frame.size:
             labels = labels.repeat(self.frame.size, axis=0)
-        return diamond(labels, self.frame, relation.products(self.data.d))
+        alone = self.count == 1 and self.data.d > 1 and self.frame.size >= lone.LONE_FROM
+        return (lone.lone_diamond if alone else diamond)(labels, self.frame, relation.products(self.data.d))
 
     def _letter(self, name: str) -> np.ndarray:
         truth = np.zeros((self.frame.size, self.count), bool)

@@ -2,9 +2,10 @@
 
 import functools
 import math
+import operator
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import joblib
@@ -17,6 +18,7 @@ from tqdm import tqdm
 from modalsym.errors import DataError, ModalsymError
 from modalsym.logic.formulas import Feature, Formula
 from modalsym.runtime.threads import chunks, in_background, thread_count
+from modalsym.runtime.workers import Portable
 from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.bagging import Bagging, recount
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
@@ -35,14 +37,15 @@ TUNE = dict(
     scope_cost=0.0,
     spot_cost=0.0,
     relation_cost=0.0,
-    margin_bonus=0.0,
+    caution=0.0,
+    blur=0.5,
 )
 COLS = [1.0, 8]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ModalForest(TreeModel):
-    n_estimators: int = 100
+    n_estimators: int = field(default=100, kw_only=False)
     splitter: str = "random"
     max_features: Any = "auto"
     bootstrap: bool | str = "auto"
@@ -115,8 +118,8 @@ class ModalForest(TreeModel):
         small = len(bagging.targets.slots) < 2000
         parts = [seeds[part] for part in chunks(len(seeds), 4 if small else 1)]
         if type(joblib.parallel.get_active_backend()[0]).__name__ == "DaskDistributedBackend":
-            # As arguments, the large arrays are sent to each worker once.
-            tasks = (joblib.delayed(_grow_trees)(grower, bagging, stop, part) for part in parts)
+            shared = Portable(grow)  # as one large argument, the table is sent to each worker once
+            tasks = (joblib.delayed(operator.call)(shared, part) for part in parts)
             batches = joblib.Parallel(self.n_jobs or -1, return_as="generator")(tasks)
         else:
             batches = in_background(grow, parts, thread_count(self.n_jobs), lambda: stop.fill(True))

@@ -225,7 +225,7 @@ class Learner(SchemaMixin, BaseEstimator):
         )
         if not (self.scopes and data.d):
             # With no scopes to choose among, the decision of largest gain is taken, and margins only break ties.
-            effort = effort._replace(spot_cost=0.0, relation_cost=0.0, margin_bonus=1e-8)
+            effort = effort._replace(spot_cost=0.0, relation_cost=0.0, caution=min(effort.caution, 1e-7))
         leaf = as_count(self.min_samples_leaf, count)
         stopping = Stopping(
             min(self.max_depth or ALL, (self.max_leaf_nodes or ALL) - 1),

@@ -107,11 +107,12 @@ def _gap_levels(values: np.ndarray, most: int, keep_values: bool) -> tuple[np.nd
     else:
         # Quantiles alone would straddle an empty gap, and blur the tails where extremes live.
         half = most // 2
-        width, apart = high / half - low / half, count / half
+        apart = count / half
         for index in range(half):
             first, last = int(index * apart), min(count - 1, int((index + 1) * apart))
             levels[made] = short_decimal(values[first], values[last])
-            levels[made + 1] = short_decimal(low + index * width, min(high, low + (index + 1) * width))
+            near, far = index / half, (index + 1) / half
+            levels[made + 1] = short_decimal(low * (1 - near) + high * near, low * (1 - far) + high * far)
             made += 2
     # One level beyond each end lets a decision ask whether there is any value at all.
     margin = (high / 4 - low / 4) if high > low else max(1.0, abs(high))

@@ -9,7 +9,8 @@ from scipy.special import entr
 
 from modalsym.trees.structure import NO, YES, Tree
 
-TUNE = dict(a=1.0, b=0.5, c=0.0, share=0.4, small=2.0)
+#: A split that gains so many nats an instance, a third of the most that any can, is too clear to doubt.
+_CLEAR_GAIN = 0.22
 
 
 def paying_splits(tree: Tree, profit: np.ndarray) -> np.ndarray:
@@ -45,29 +46,27 @@ def evidence(tree: Tree, numeric: bool) -> np.ndarray:
     return tree._replace(impurity=entr(tree.value).sum(axis=1)).gain
 
 
-def chance_level(candidates: Any, weight: Any, classes: Any = 2) -> np.ndarray:
-    """The evidence, in nats, that the best of so many candidates reaches on labels that are mere noise."""
-    return (
-        TUNE["a"] * np.log1p(candidates)
-        + TUNE["b"] * np.log1p(weight)
-        + TUNE["c"] * np.maximum(np.subtract(classes, 2), 0)
-    )
+def chance_level(candidates: Any, weight: Any) -> np.ndarray:
+    """The evidence, in nats, that the best of so many candidates seldom passes on labels that are mere noise."""
+    return np.log1p(candidates) + np.log1p(weight) / 2 + 2
 
 
 def significant_splits(tree: Tree, tried: np.ndarray, numeric: bool, independence: float) -> np.ndarray:
-    """The splits that beat chance, and those without which a small class would lose its main leaf.
+    """The splits that beat chance, or that are too small to do so and yet plainly right.
 
     `independence` is the share of the weight that counts as separate observations.
     """
     tree = tree._replace(weight=tree.weight * independence)
-    needed = chance_level(tried, tree.weight, (tree.value > 0).sum(axis=1))
-    profit = evidence(tree, numeric) - needed
+    found, needed = evidence(tree, numeric), chance_level(tried, tree.weight)
+    profit = found - needed
     if not numeric:
+        # A clear split of a small node stays if its parent does, but cannot make up for a parent's loss.
+        profit = np.where(found > _CLEAR_GAIN * tree.weight, np.maximum(profit, 1e-9), profit)
         # A class of a few instances could not beat chance even if it were split off perfectly.
         favourite, amounts = tree.value.argmax(axis=1), tree.value * tree.weight[:, None]
         for side in (YES, NO):
             child = tree.decisions[:, side]
             whole = amounts[0, favourite[child]]
-            home = amounts[child, favourite[child]] >= TUNE["share"] * whole
-            profit[home & (favourite[child] != favourite) & (whole < TUNE["small"] * needed)] = math.inf
+            holds_most = amounts[child, favourite[child]] > whole / 2
+            profit[holds_most & (favourite[child] != favourite) & (whole < 2 * needed)] = math.inf
     return paying_splits(tree, profit)

@@ -11,7 +11,7 @@ import numpy as np
 from modalsym.runtime.jit import inlined, inner, int64, kernel, uint64
 from modalsym.runtime.simd import masked_extremes
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
-from modalsym.trees.sweeps import Node, Summary, best_cut, gain_at, key_range, keys_around
+from modalsym.trees.sweeps import Node, Summary, best_cut, blurred_gain, gain_at, key_range, keys_around
 from modalsym.trees.table import Table
 from modalsym.trees.world_sets import WorldSets, reach
 
@@ -50,8 +50,10 @@ class Effort(NamedTuple):
     scope_cost: float = 0.0
     spot_cost: float = 0.0
     relation_cost: float = 0.0
-    #: ... and for more by this, times the share of the keys' range that is empty around its threshold.
-    margin_bonus: float = 1e-8
+    #: This share of the merit is the gain that is left if the threshold is blurred ...
+    caution: float = 1e-7
+    #: ... by this many standard deviations either way. It favours a wide margin.
+    blur: float = 0.5
     max_modal_depth: int = ALL
 
 
@@ -175,7 +177,7 @@ def find_split(
         drawn = min(effort.columns, columns.features - first)
         shuffle_in(state, draws.columns, first, first + drawn)
         for turn in range(relations + 2 if d else 1):
-            relation = draws.relations[turn - 2] if turn > 1 else GLOBAL if turn or not d else IDENTITY
+            relation = draws.relations[turn - 2] if turn > 1 else IDENTITY if turn else GLOBAL
             depth = modal_depth + (relation != IDENTITY) if relation != GLOBAL else min(d, 1)
             if relation != GLOBAL:
                 reach(table, sets, rows, relation)
@@ -217,21 +219,15 @@ def find_split(
                         else best_cut(node, summary, low, high)
                     )
                     merit = gain * (1 - cost)
-                    if gain < 0 or merit * (1 + effort.margin_bonus) < best.merit:
+                    if gain < 0 or merit < best.merit:
                         continue
                     if effort.random_cuts:
                         below, over = keys_around(node, len(rows), cut, low, high)
-                    margin = 1.0 if is_pair else _margin(levels, low, below, over, high)
-                    merit *= 1 + effort.margin_bonus * margin
-                    if merit > best.merit * (1 + 1e-10):
+                    if effort.caution and not is_pair:
+                        blurred = blurred_gain(node, summary, levels, below, over, effort.blur)
+                        merit -= effort.caution * max(0.0, gain - blurred) * (1 - cost)
+                    if merit > best.merit * (1 + 1e-11):
                         best = Split(merit, gain, relation, scope, column, above, below, over)
         if best.merit >= 0:
             break
     return best, tried
-
-
-@inlined
-def _margin(levels: np.ndarray, low: int, below: int, above: int, high: int) -> float:
-    last = len(levels) - 1
-    span = levels[min(high - 1, last)] - levels[low - 1]
-    return (levels[min(above - 1, last)] - levels[below - 1]) / span if 0 < span < np.inf else 0.0

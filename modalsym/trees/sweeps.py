@@ -71,23 +71,24 @@ class Summary(NamedTuple):
     weight: float
     #: The sum of the slots' terms.
     terms: float
+    purity: float
     #: Whether every amount is 1, so that counting bits can stand in for adding.
     plain: bool
 
 
 @inlined
-def _term(node: Node, amount: float) -> float:
-    if not node.entropy:
+def _term(entropy: bool, logs: np.ndarray, amount: float) -> float:
+    if not entropy:
         return amount * amount
-    if len(node.logs):
-        return node.logs[uint64(int64(amount))]
+    if len(logs):
+        return logs[uint64(int64(amount))]
     return amount * math.log(amount) if amount > 0 else 0.0
 
 
 @inlined
-def purity(node: Node, terms: float, weight: float) -> float:
+def purity(entropy: bool, logs: np.ndarray, terms: float, weight: float) -> float:
     """Minus the weighted impurity, up to a constant that a split does not change."""
-    return terms - _term(node, weight) if node.entropy else terms / weight
+    return terms - _term(entropy, logs, weight) if entropy else terms / weight
 
 
 @inner
@@ -115,8 +116,8 @@ def gather(node: Node, targets: Targets, rows: np.ndarray) -> Summary:
         plain &= targets.weights[row] == 1
     terms = 0.0
     for slot in range(used):
-        terms += _term(node, node.totals[slot])
-    return Summary(len(rows), used, weight, terms, plain)
+        terms += _term(node.entropy, node.logs, node.totals[slot])
+    return Summary(len(rows), used, weight, terms, purity(node.entropy, node.logs, terms, weight), plain)
 
 
 @inlined
@@ -176,17 +177,19 @@ def best_cut(node: Node, summary: Summary, low: int, high: int) -> tuple[float, 
         slot, amount = node.slots[instance], node.amounts[instance]
         before, rest = left[slot], node.totals[slot] - left[slot]
         left[slot] = before + amount
-        left_terms += _term(node, before + amount) - _term(node, before)
-        right_terms += _term(node, rest - amount) - _term(node, rest)
+        left_terms += _term(node.entropy, node.logs, before + amount) - _term(node.entropy, node.logs, before)
+        right_terms += _term(node.entropy, node.logs, rest - amount) - _term(node.entropy, node.logs, rest)
         left_weight += node.weights[instance]
         right_weight = summary.weight - left_weight
-        score = purity(node, left_terms, left_weight) + purity(node, right_terms, right_weight)
+        score = purity(node.entropy, node.logs, left_terms, left_weight) + purity(
+            node.entropy, node.logs, right_terms, right_weight
+        )
         allowed = (keys[instance] != keys[order[i + 1]]) & (i + 1 >= node.fewest)
         allowed &= (min(left_weight, right_weight) >= node.lightest) & (right_weight > 0)
         best, place = (score, i) if allowed & (score > best + noise / summary.weight) else (best, place)
     if best == -np.inf:
         return -1.0, low, high
-    gain = max(0.0, best - purity(node, summary.terms, summary.weight))
+    gain = max(0.0, best - summary.purity)
     return gain, int64(keys[order[place]]), int64(keys[order[place + 1]])
 
 
@@ -218,12 +221,19 @@ def gain_at(node: Node, summary: Summary, cut: int) -> float:
         or right_weight <= 0
     ):
         return -1.0
+    return _gain(node, summary, left_weight, node.logs)
+
+
+@inlined
+def _gain(node: Node, summary: Summary, left_weight: float, logs: np.ndarray) -> float:
+    """The gain of sending the amounts in `node.left` one way."""
     left_terms = right_terms = 0.0
     for slot in range(summary.slots):
-        left_terms += _term(node, left[slot])
-        right_terms += _term(node, node.totals[slot] - left[slot])
-    score = purity(node, left_terms, left_weight) + purity(node, right_terms, right_weight)
-    return max(0.0, score - purity(node, summary.terms, summary.weight))
+        left_terms += _term(node.entropy, logs, node.left[slot])
+        right_terms += _term(node.entropy, logs, node.totals[slot] - node.left[slot])
+    score = purity(node.entropy, logs, left_terms, left_weight)
+    score += purity(node.entropy, logs, right_terms, summary.weight - left_weight)
+    return max(0.0, score - summary.purity)
 
 
 @inlined
@@ -234,3 +244,27 @@ def keys_around(node: Node, size: int, cut: int, low: int, high: int) -> tuple[i
         key = node.keys[i]
         below, above = max(below, key if key <= cut else below), min(above, key if key > cut else above)
     return int64(below), int64(above)
+
+
+@inlined
+def blurred_gain(
+    node: Node, summary: Summary, levels: np.ndarray, below: int, above: int, blur: float
+) -> float:
+    """The gain between two keys if an instance within `blur` deviations of the threshold goes partly to each side."""
+    last, left = len(levels) - 1, node.left
+    threshold = levels[below - 1] / 2 + levels[min(above - 1, last)] / 2
+    total = squares = 0.0
+    for i in range(summary.size):
+        offset = levels[uint64(min(node.keys[i] - 1, last))] - threshold
+        total, squares = total + node.weights[i] * offset, squares + node.weights[i] * offset * offset
+    slope = summary.weight / (2 * blur * math.sqrt(summary.weight * squares - total * total))
+    if not 0 < slope < np.inf:
+        return 0.0
+    for slot in range(summary.slots):
+        left[slot] = 0.0
+    left_weight = 0.0
+    for i in range(summary.size):
+        share = min(1.0, max(0.0, 0.5 - slope * (levels[uint64(min(node.keys[i] - 1, last))] - threshold)))
+        left[node.slots[i]] += node.amounts[i] * share
+        left_weight += node.weights[i] * share
+    return _gain(node, summary, left_weight, node.logs[:0])

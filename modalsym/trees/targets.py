@@ -18,9 +18,9 @@ _LOG_TABLE = 1 << 22
 def checked_labels(y: Any, count: int, owner: str) -> np.ndarray:
     if y is None:
         raise DataError(f"{owner} requires y to be passed, but the target y is None.")
-    if np.iscomplexobj(y):
-        raise DataError("Complex data not supported.")
     labels = np.asarray(y)
+    if labels.dtype.kind == "c":
+        raise DataError("Complex data not supported.")
     if labels.shape == (count, 1):
         labels = column_or_1d(labels, warn=True)
     labels = one_each(labels, count, "y")

@@ -17,7 +17,7 @@ from modalsym.trees.search import ALL, Effort
 from modalsym.trees.structure import Tree
 from modalsym.trees.targets import independence
 
-TUNE = dict(scope_cost=0.02, spot_cost=0.05, relation_cost=0.02, margin_bonus=0.2)
+TUNE = dict(scope_cost=0.02, spot_cost=0.05, relation_cost=0.02, caution=0.8, blur=0.6)
 CAP = [20000]
 
 

@@ -22,7 +22,7 @@ from modalsym.logic.parsing import parse_feature
 from modalsym.trees.alphabet import OPEN
 
 #: `step="auto"` keeps every point of an axis up to this long, and else cuts it into about so many cells ...
-FINE_EXTENT, COARSE_CELLS = 32, 24
+FINE_EXTENT, COARSE_CELLS = 32, 18
 #: ... and then coarsens further, to stay within so many worlds and so many bytes of table.
 AUTO_WORLDS, AUTO_BYTES = 1500, 1 << 30
 _WITH_PARAMETER = re.compile(r"(\w+)\(\s*([0-9]*\.?[0-9]+)\s*\)")

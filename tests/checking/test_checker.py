@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import modalsym as ms
-from modalsym.checking import checker
+from modalsym.checking import checker, lone
 from modalsym.checking.kripke import kripke_structure
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import ALLEN, RCC5, RCC8, Relation
 from tests import twins
-from tests.generators import random_formula, random_instances
+from tests.generators import random_formula, random_instances, random_relation
 from tests.shared import shared
 
 pytestmark = pytest.mark.filterwarnings("ignore:The relation")
@@ -69,6 +69,19 @@ def test_batches_do_not_change_the_result(monkeypatch):
     monkeypatch.setattr(checker, "_BATCH_WORLDS", 1)
     assert ms.check(formula, X).tolist() == one_by_one
     assert 0 < sum(one_by_one) < len(X)
+
+
+@pytest.mark.parametrize("shape", [(13, 12), (3, 4, 11)])
+def test_a_lone_instance_gives_the_same_worlds_when_packed_along_an_axis(shape, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = random_instances(rng, 1, shape)
+    formulas = [
+        f.Diamond(random_relation(rng, len(shape)), ms.parse("min(x0) > 3 & max(x1) < 1")) for _ in range(30)
+    ]
+    expected = [ms.worlds(formula, X) for formula in formulas]
+    monkeypatch.setattr(lone, "LONE_FROM", 0)
+    for formula, worlds in zip(formulas, expected, strict=True):
+        np.testing.assert_array_equal(ms.worlds(formula, X), worlds)
 
 
 def test_tables():

@@ -1,0 +1,127 @@
+import _thread
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+
+import modalsym as ms
+
+
+@pytest.fixture(scope="module")
+def series():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(160, 3, 20)), np.arange(160) % 3
+    X[np.arange(160), y, 5:12] += 1.5
+    return X, y
+
+
+def fitted(X, y, count=20, **options):
+    return ms.ModalForestClassifier(count, random_state=0, **options).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"splitter": "best"}, {"bootstrap": True, "criterion": "gini"}], ids=str
+)
+def test_threads_do_not_change_the_model(series, options):
+    X, y = series
+    one, three = (fitted(X[:100], y[:100], n_jobs=n_jobs, **options) for n_jobs in (1, 3))
+    np.testing.assert_array_equal(one.predict_proba(X), three.predict_proba(X))
+    assert one.score(X[100:], y[100:]) > 0.85
+
+
+def test_fits_in_threads_and_in_processes_agree(series):
+    def probabilities(_):
+        return fitted(*series).predict_proba(series[0] + 1)
+
+    expected = probabilities(0)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(probabilities, range(4)))
+    results += joblib.Parallel(2)(map(joblib.delayed(probabilities), range(2)))
+    assert all(np.array_equal(result, expected) for result in results)
+
+
+def test_the_vote_is_the_mean_of_the_trees_and_ties_go_to_the_first_class(series):
+    X, y = series
+    forest = fitted(X[:30], y[:30], count=2)
+    shares = forest.predict_proba(X)
+    np.testing.assert_allclose(
+        shares, np.mean([tree.predict_proba(X) for tree in forest.estimators_], axis=0)
+    )
+    assert (shares.max(axis=1) == 0.5).any()
+    np.testing.assert_array_equal(forest.predict(X), shares.argmax(axis=1))
+    np.testing.assert_array_equal(np.vstack([forest.predict_proba(x[None]) for x in X[:9]]), shares[:9])
+
+
+def test_a_warm_start_gives_the_forest_of_one_fit(series):
+    X, y = series
+    whole, grown = (fitted(X, y, count, oob_score=True, warm_start=True) for count in (12, 5))
+    assert len(grown.estimators_) == 5
+    grown.set_params(n_estimators=12).fit(X, y)
+    np.testing.assert_array_equal(grown.predict_proba(X + 1), whole.predict_proba(X + 1))
+    assert (len(grown.estimators_), grown.oob_score_) == (12, whole.oob_score_)
+    with pytest.raises(ms.ModalsymError, match="at least"):
+        grown.set_params(n_estimators=3).fit(X, y)
+
+
+def test_out_of_bag_leaves_out_those_that_were_always_in_it(series):
+    X, y = series
+    forest = fitted(X, y, count=1, oob_score=True)
+    left_out = ~np.isnan(forest.oob_decision_function_[:, 0])
+    assert 0.25 < left_out.mean() < 0.5
+    assert forest.oob_score_ == forest.score(X[left_out], y[left_out])
+
+
+def test_groups_keep_a_subject_out_of_its_own_score():
+    rng = np.random.default_rng(0)
+    groups = np.arange(200) // 5
+    X, y = rng.normal(size=(40, 2, 10))[groups] + rng.normal(0, 0.1, (200, 2, 10)), groups % 2
+    forest = ms.ModalForestClassifier(40, oob_score=True, random_state=0)
+    assert forest.fit(X, y).oob_score_ > 0.95
+    assert forest.fit(X, y, groups=groups).oob_score_ < 0.7
+
+
+def test_rules_are_distinct_and_scored_on_the_whole_training_set(series):
+    X, y = series
+    rules = fitted(X, y, count=4, bootstrap=True, max_depth=3).rules_
+    assert len({rule.formula for rule in rules}) == len(rules)
+    assert rules[0].confidence > rules[-1].confidence
+    for rule in rules:
+        holds = ms.check(rule.formula, X)
+        assert rule.support == holds.sum()
+        assert rule.confidence == pytest.approx((y[holds] == rule.prediction).mean())
+        assert rule.lift == pytest.approx(rule.confidence / (y == rule.prediction).mean())
+
+
+def test_importances(series):
+    X, y = series
+    forest = fitted(np.concatenate([X, X[::-1, :1] * 0], axis=1), y)
+    assert forest.feature_importances_[3] == 0
+    for by, expected in (("variable", "x0"), ("function", "mean"), ("relation", "U")):
+        shares = forest.importances(by)["importance"]
+        assert shares.sum() == pytest.approx(1)
+        assert shares[expected] > 0.1
+
+
+def test_regression(series):
+    X = series[0]
+    y = X[:, 0].mean(axis=1)
+    forest = ms.ModalForestRegressor(30, oob_score=True, random_state=0).fit(X[:120], y[:120])
+    assert min(forest.oob_score_, forest.score(X[120:], y[120:])) > 0.8
+
+
+def test_a_progress_bar_on_request(series, capsys):
+    fitted(*series, verbose=True)
+    assert "tree" in capsys.readouterr().err
+
+
+def test_an_interrupt_stops_the_fit_and_its_threads(series):
+    fitted(*series)
+    before = threading.active_count()
+    timer = threading.Timer(0.5, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        fitted(*series, count=200_000)
+    timer.join()
+    assert threading.active_count() <= before
