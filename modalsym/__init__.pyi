@@ -49,6 +49,7 @@ from .views.graphs import to_networkx as to_networkx
 from .views.model_plots import plot_importances as plot_importances
 from .views.model_plots import plot_tree as plot_tree
 from .views.relation_plots import plot_relations as plot_relations
+from .views.report import export_html as export_html
 from .views.text import export_text as export_text
 from .views.words import describe as describe
 from .views.selection_plots import plot_selection as plot_selection

@@ -151,18 +151,20 @@ class _Finder:
             for premise in f.conjuncts(sought)[:-1]:
                 met = worlds[self.truth(premise)[worlds]]
                 worlds = met if len(met) else worlds
-        reach = _reach(sought)
-        if not len(found):
-            margins = self.margin(sought)[worlds]
-            found = worlds[margins == margins.max()]
+        reach, missed = _reach(sought), not len(found)
+        pinpoint = missed or reach == {"some point"}
+        if pinpoint:
+            found = worlds if missed else found
+            margins = self.margin(sought)[found]
+            found = found[margins == margins.max()]
         elif reach != {"every point"}:
             # Any witness will do, so one that is nearly as clear as the clearest may be taken for its size.
             margins = self.margin(sought)[found]
             found = found[margins >= margins.max() / 2]
         bounds = self.frame.bounds(found)
         sizes = np.prod(bounds[..., 1] - bounds[..., 0], axis=1)
-        # A larger world shows the whole episode, but would only hide a single point.
-        return int(found[sizes.argmin() if reach == {"some point"} else sizes.argmax()])
+        # A larger world shows the whole episode, but would hide the single point that decides.
+        return int(found[sizes.argmin() if pinpoint else sizes.argmax()])
 
     def evidence(self, formula: f.Formula, holds: bool, role: Role, local: f.Formula, world: int) -> Evidence:
         parts = dict.fromkeys(self._reasons(local, world))

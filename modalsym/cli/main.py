@@ -17,7 +17,7 @@ from typing import Any
 from modalsym.cli.output import note
 from modalsym.errors import ModalsymError
 
-COMMANDS = ("train",)
+COMMANDS = ("train", "report")
 
 
 def build_parser() -> argparse.ArgumentParser:

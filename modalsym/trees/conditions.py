@@ -12,7 +12,7 @@ from modalsym.data.dataset import Dataset
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL
 from modalsym.runtime.jit import kernel
-from modalsym.trees.alphabet import GLOBAL, Alphabet
+from modalsym.trees.alphabet import GLOBAL, OPEN, Alphabet
 from modalsym.trees.levels import choose_threshold
 from modalsym.trees.rules import Link, _nested, _Path, _readable, decision
 from modalsym.trees.structure import Tree
@@ -120,6 +120,8 @@ def _questions(alphabet: Alphabet, trees: Sequence[Tree]) -> tuple[list[_Atom], 
     """What the nodes ask of a whole instance, by the gain that is owed to it."""
     atoms: dict[_Atom, float] = Counter()
     start = () if alphabet.start is None else (Link(UNIVERSAL, (alphabet.scope(~alphabet.start),)),)
+    # `at(0:)` says nothing that the bare atom does not.
+    entire = ((alphabet.spots == (0, OPEN)).all(axis=(1, 2)) & (not start)).tolist()
     # A chain is kept as its tree and nodes, since few of them become formulas.
     chains: list[tuple[float, int, tuple[int, ...]]] = []
     for index, tree in enumerate(trees):
@@ -133,12 +135,13 @@ def _questions(alphabet: Alphabet, trees: Sequence[Tree]) -> tuple[list[_Atom], 
                 continue
             fresh = relation == GLOBAL and alphabet.d > 0
             whole = not (fresh or chain or start)
-            longer = (node,) if fresh else (*chain, node)
+            longer = (node,) if fresh else () if whole else (*chain, node)
             if (fresh or whole) and isinstance(alphabet.columns[column], f.Feature):
+                whole = whole or (scope < 0 and entire[~scope])
                 atoms[_Atom(None if whole else scope, column, bool(above))] += gain[node]
             else:
-                chains.append((gain[node], index, longer))
-            pending += [(no, chain), (yes, () if whole else longer)]
+                chains.append((gain[node], index, longer or (node,)))
+            pending += [(no, chain), (yes, longer)]
     formulas: dict[f.Formula, None] = {}
     for _, index, nodes in sorted(chains, reverse=True):
         links = start if trees[index].decisions[nodes[0], 2] != GLOBAL else ()

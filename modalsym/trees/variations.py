@@ -6,10 +6,10 @@ from modalsym.data.dataset import Dataset
 
 #: How far a variable moves towards the partner's, or away from it, as a standard deviation.
 BLEND = 0.4
-#: The chance that a variable starts from the partner's, and that the partner is of any class.
-SWAP, STRANGER = 0.15, 0.2
+#: The chance that the partner is of any class, and not of the same.
+STRANGER = 0.2
 #: The standard deviation of the shift along each axis, as a share of its length.
-SHIFT = 0.02
+SHIFT = 0.03
 
 
 def variations(
@@ -21,7 +21,6 @@ def variations(
     relatives = by_class[(np.cumsum(sizes) - sizes)[slots[parents]] + rng.integers(sizes[slots[parents]])]
     partners = np.where(rng.random(count) < STRANGER, rng.integers(len(data), size=count), relatives)
     shares = rng.normal(0, BLEND, (count, len(data.variables), *[1] * data.d))
-    shares = np.where(rng.random(shares.shape) < SWAP, 1 - shares, shares)
     shifts = np.rint(rng.normal(0, SHIFT, (count, data.d)) * data.shapes[parents]).astype(int)
     made = []
     with np.errstate(all="ignore"):

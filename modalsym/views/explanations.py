@@ -94,7 +94,7 @@ class Explanation:
         if shown:
             yield Finding(evidence, depth, self._line(evidence))
         # That nothing larger encloses a maximal world goes without saying, and its nearest miss is noise.
-        known = [own.atom for own in evidence.readings if own.holds]
+        known = [own.atom for own in evidence.readings]
         enclosing = maximal_part([*known, *(f.Not(own.formula) for own in evidence.steps if not own.holds)])
         for step in evidence.steps:
             if f.Not(step.formula) != enclosing:
@@ -103,6 +103,8 @@ class Explanation:
     def _line(self, evidence: Evidence) -> str:
         modal, label = evidence.formula, _ROLES[evidence.role]
         if evidence.role != "instance" and isinstance(modal, f.Modal):
+            if evidence.role == "nearest" and isinstance(modal, f.Box):
+                label = "tightest case"
             label += f" of <{modal.relation}>" if isinstance(modal, f.Diamond) else f" of [{modal.relation}]"
             if evidence.world is None:
                 return f"{modal.relation} reaches no {self.words.noun} from there"

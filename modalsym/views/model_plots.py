@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import color_sequences
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -40,11 +42,12 @@ def plot_tree(tree: Any, max_depth: int | None = None, figure: Figure | None = N
     ax.set(xlim=(-0.15, max(width, 3) - 0.15), ylim=(len(nodes) - 0.3, -0.7 - bool(note)))
     ax.axis("off")
     slots = {label: slot for slot, label in enumerate(getattr(tree, "classes_", np.empty(0)).tolist())}
+    palette = COLOURS if len(slots) <= len(COLOURS) else color_sequences["tab20"]
     for row, node in enumerate(nodes):
         left = node.depth * _INDENT
         box = {"boxstyle": "square,pad=0.35", "facecolor": "white", "edgecolor": FAINT}
         if node.rule is not None:
-            colour = COLOURS[slots.get(node.rule.prediction, 0) % len(COLOURS)]
+            colour = to_hex(palette[slots.get(node.rule.prediction, 0) % len(palette)])
             box = {"boxstyle": "round,pad=0.35", "facecolor": colour + "2e", "edgecolor": colour}
         ax.text(
             left, row, plain(node.label, 120), family="monospace", size=9, va="center", color=INK, bbox=box

@@ -1,10 +1,45 @@
-"""Models in a notebook."""
+"""Models and explanations in a notebook."""
 
-from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from modalsym.trees.forest import ModalForest
+from modalsym.trees.rule_list import RuleList
+from modalsym.trees.rules import Rule
+from modalsym.views.markup import picture, table, tag
+from modalsym.views.outline import fitting_depth
 from modalsym.views.text import export_text
+from modalsym.views.words import describe
+
+if TYPE_CHECKING:
+    from modalsym.views.explanations import Explanation
+
+_MOST_NODES, _MOST_RULES = 63, 20
+
+
+def model_summary(model: Any) -> str:
+    """A model's kind and size, in a line."""
+    name = type(model).__name__
+    if isinstance(model, ModalForest):
+        return f"{name} of {len(model.trees_):,} trees"
+    if isinstance(model, RuleList):
+        fidelity = f", which agree with their forest on {model.fidelity_:.1%} of held-out instances"
+        return f"{name} of {len(model.rules_):,} rules" + fidelity * (model.fidelity_ >= 0)
+    return f"{name} with {model.get_n_leaves():,} leaves" if hasattr(model, "tree_") else name
 
 
 def model_html(model: Any) -> str:
-    return f"<pre>{escape(export_text(model, max_depth=6))}</pre>"
+    """A tree or a rule list as text, with its rules in words, and a forest by its leading variables."""
+    title = tag("p", tag("b", model_summary(model)))
+    if isinstance(model, ModalForest):
+        return tag("div", title, table(["variable", "importance"], model.importances()[:10].itertuples()))
+    depth = None if isinstance(model, RuleList) else fitting_depth(model, _MOST_NODES)
+    rules: list[Rule] = model.rules_
+    rows = ([index, describe(rule, model), rule.outcome] for index, rule in enumerate(rules[:_MOST_RULES]))
+    caption = "The rules in words" + (f" ({_MOST_RULES} of {len(rules):,})" if rules[_MOST_RULES:] else "")
+    words = tag("details", tag("summary", caption), table(["rule", "if", "then"], rows))
+    return tag("div", title, tag("pre", export_text(model, depth)), words)
+
+
+def explanation_html(explanation: "Explanation") -> str:
+    drawn = picture(lambda figure: explanation.plot(figure=figure), explanation.headline)
+    return tag("div", tag("pre", explanation, style="white-space: pre-wrap"), drawn)

@@ -54,7 +54,9 @@ class _Mark(NamedTuple):
         )  # fmt: skip
 
 
-def plot_explanation(explanation: Explanation, reason: int, figure: Figure | None) -> Figure:
+def plot_explanation(
+    explanation: Explanation, reason: int, figure: Figure | None, worded: bool = True
+) -> Figure:
     data, findings = explanation.data, explanation.findings(reason)
     marks, handles = list[_Mark](), list[Patch | Line2D]()
     for index, finding in enumerate(findings):
@@ -69,7 +71,10 @@ def plot_explanation(explanation: Explanation, reason: int, figure: Figure | Non
             break
     named = [atom.feature.variable for mark in marks for atom in mark.atoms()]
     variables: list[str | None] = list(dict.fromkeys(named or data.variables[:3]))[:12] or [None]
-    title = plain(f"{explanation.headline}. {_verdict(explanation, reason)}", 600, _WRAP - 8)
+    # Half a rule would mislead, so one that is too long for a title is left to the legend.
+    verdict = _verdict(explanation, reason)
+    title = explanation.headline + (f". {verdict}" if worded and len(verdict) < 400 else "")
+    title = plain(title, 600, _WRAP - 8)
     text = _LINE * sum(
         1 + own.count("\n") for own in [title, *(str(handle.get_label()) for handle in handles)]
     )
@@ -109,7 +114,9 @@ def _table(figure: Figure | None, text: float, data: Dataset, _: object, marks: 
         ax.axvline(atom.threshold, color=COLOURS[0], linestyle=":")
         ax.plot(value, 0, "o", color=INK)
         ax.set(xlim=(atom.threshold - reach, atom.threshold + reach), yticks=[])
-        ax.set_ylabel(plain(atom, 40), rotation=0, ha="right", va="center")
+        ax.set_ylabel(
+            f"{plain(atom, 40)}: {'yes' if reading.holds else 'no'}", rotation=0, ha="right", va="center"
+        )
     return figure
 
 

@@ -38,11 +38,11 @@ def describe(formula: Any, X: Any = None) -> str:
 
 
 def maximal_part(parts: Sequence[f.Formula]) -> f.Formula | None:
-    """The conjunct `!<PPi>p` that stands beside p, and so makes it a whole episode or region of p."""
+    """The conjunct `!<PPi>p` that makes a whole episode or region of p, where p is all that is said of it."""
     for part in parts:
         match part:
             case f.Not(f.Diamond(relation, inner)) if relation == _ENCLOSING:
-                if set(f.conjuncts(inner)) <= set(parts):
+                if set(f.conjuncts(inner)) == {own for own in parts if not _moves(own)}:
                     return part
     return None
 
