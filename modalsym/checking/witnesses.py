@@ -79,7 +79,8 @@ class _Finder:
         # A margin takes eight bytes where a truth value takes one.
         self.frame.require(MAX_BYTES // (8 * (formula.nesting + 16)), "explaining this formula")
         remember = functools.lru_cache(maxsize=max(2, (1 << 25) // self.frame.size))
-        self.truth, self.margin, self.values = map(remember, (self._truth, self._margin, self._values))
+        self.truth, self.margin = remember(self._truth), remember(self._margin)
+        self.values = remember(self._values)
 
     def _truth(self, formula: f.Formula) -> np.ndarray:
         return self.labeller.truth(formula)[:, 0]

@@ -1,6 +1,6 @@
 """`Conditions`: the questions that a forest asks most, each as one small key for every instance."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -118,7 +118,7 @@ def _codes(training: Training, atom: _Atom) -> np.ndarray:
 
 def _questions(alphabet: Alphabet, trees: Sequence[Tree]) -> tuple[list[_Atom], list[f.Formula]]:
     """What the nodes ask of a whole instance, by the gain that is owed to it."""
-    atoms: dict[_Atom, float] = Counter()
+    atoms: dict[_Atom, float] = defaultdict(float)
     start = () if alphabet.start is None else (Link(UNIVERSAL, (alphabet.scope(~alphabet.start),)),)
     # `at(0:)` says nothing that the bare atom does not.
     entire = ((alphabet.spots == (0, OPEN)).all(axis=(1, 2)) & (not start)).tolist()
@@ -144,7 +144,7 @@ def _questions(alphabet: Alphabet, trees: Sequence[Tree]) -> tuple[list[_Atom], 
             pending += [(no, chain), (yes, longer)]
     formulas: dict[f.Formula, None] = {}
     for _, index, nodes in sorted(chains, reverse=True):
-        links = start if trees[index].decisions[nodes[0], 2] != GLOBAL else ()
+        links: tuple[Link, ...] = start if trees[index].decisions[nodes[0], 2] != GLOBAL else ()
         for node in nodes:
             link = decision(alphabet, trees[index], node)
             links = _Path(chain=links)._extended(link) if links else (link,)

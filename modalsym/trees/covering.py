@@ -62,7 +62,9 @@ class Search:
         """The tests and the best one more, if that pays."""
         rows = np.flatnonzero(self.taken(tests, among) & (benefits != 0))
         merit, *test = _best_test(self.conditions.keys, rows, benefits[rows], self.prices)
-        return (*tests, Cut(*test)) if merit > max(benefits[rows].sum(), 0 if tests else -np.inf) else tests
+        return (
+            (*tests, Cut._make(test)) if merit > max(benefits[rows].sum(), 0 if tests else -np.inf) else tests
+        )
 
     def _refitted(self, tests: tuple[Cut, ...], among: np.ndarray, benefits: np.ndarray) -> tuple[Cut, ...]:
         """Replace or drop each test in turn, given the others, and then try one more."""

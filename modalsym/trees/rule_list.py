@@ -183,7 +183,7 @@ def _rules(forest: Classifier, data: Dataset, labels: np.ndarray, most: int, see
     shares, rules = counts.sum(axis=0) / counts.sum(), []
     for index, (formula, outcome, own) in enumerate(zip(formulas, outcomes, counts, strict=True)):
         # Where real instances outvote the made-up ones, they have the last word.
-        outcome = outcome if own[outcome] == own.max() else own.argmax()
+        outcome = outcome if own[outcome] == own.max() else int(own.argmax())
         confidence = float(own[outcome] / (own.sum() or 1))
         lift = confidence / float(shares[outcome] or 1)
         rules.append(Rule(formula, classes[outcome], int((fired == index).sum()), confidence, lift))

@@ -45,7 +45,7 @@ def picture(draw: Callable[["Figure"], "Figure"], description: str) -> Markup:
 
     svg = io.BytesIO()
     # The browser sets the text, in whichever of its fonts has the characters.
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "modalsym", "text.usetex": False}
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "modalsym", "text.usetex": False}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         draw(Figure()).savefig(svg, format="svg", metadata={"Date": None})

@@ -1,5 +1,7 @@
 """A small diagram of each relation."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -28,14 +30,16 @@ def plot_relations(figure: Figure | None = None) -> Figure:
     >>> len(plot_relations(Figure()).axes)
     8
     """
-    figure = sized(figure, 9, 4.4)
+    figure = sized(figure, 9, 4.8)
     grid = figure.add_gridspec(3, 4, width_ratios=[3.1, 1, 1, 1])
     _intervals(figure.add_subplot(grid[:, 0]))
     for place, name in enumerate(RCC8):
         ax = figure.add_subplot(grid[place // 3, 1 + place % 3])
         ax.add_patch(_box(CURRENT, CURRENT, FAINT, 0.6))
-        ax.add_patch(_box(*(RUNS[own] for own in RECTANGLES[name]), COLOURS[0], 0.35))
-        ax.set(xlim=(2, 12.2), ylim=(10.2, 2.8), aspect="equal")
+        rows, columns = RECTANGLES[name]
+        ax.add_patch(_box(RUNS[rows], RUNS[columns], COLOURS[0], 0.35))
+        ax.text(7, 10.4, fill(VERBS[name].rstrip(","), 18), size=9, ha="center", va="top", color=INK)
+        ax.set(xlim=(2, 12.2), ylim=(13, 2.8), aspect="equal")
         ax.set_title(f"<{name}>", family="monospace", size=10, color=INK)
         ax.axis("off")
     return figure

@@ -118,8 +118,9 @@ def _scores(scores: scoring.Scores) -> Iterator[Section]:
 
 def _confusion(counts: pd.DataFrame) -> list[Markup]:
     if len(counts) > _MOST_CLASSES:
-        pairs = counts.where(~np.eye(len(counts), dtype=bool), 0).stack().nlargest(20)
-        rows = ([*pair, count] for pair, count in pairs.items() if count)
+        mistakes = counts.to_numpy() * ~np.eye(len(counts), dtype=bool)
+        pairs = sorted(np.argwhere(mistakes).tolist(), key=lambda pair: -mistakes[*pair])[:20]
+        rows = ([*counts.index[pair], mistakes[*pair]] for pair in pairs)
         remark = f"Of {len(counts):,} classes, these were mistaken most often."
         return [_note(remark), _wide(table(["true", "predicted", "instances"], rows))]
     lines = []

@@ -1,7 +1,7 @@
 """An explanation drawn on its instance: spans on a series, rectangles on an image."""
 
 import itertools
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -33,7 +33,7 @@ class _Mark(NamedTuple):
         return COLOURS[self.number - 1]
 
     @property
-    def style(self) -> str:
+    def style(self) -> Literal["-", "--"]:
         return "--" if self.evidence.role == "nearest" else "-"
 
     def atoms(self, variable: str | None = None) -> list[f.Comparison]:
@@ -69,8 +69,8 @@ def plot_explanation(
         else:
             handles.append(Line2D([], [], linestyle="", label=f"and {len(findings) - index} more, not drawn"))
             break
-    named = [atom.feature.variable for mark in marks for atom in mark.atoms()]
-    variables: list[str | None] = list(dict.fromkeys(named or data.variables[:3]))[:12] or [None]
+    named: list[str | None] = [atom.feature.variable for mark in marks for atom in mark.atoms()]
+    variables: list[str | None] = [*dict.fromkeys(named or data.variables[:3] or [None])]
     # Half a rule would mislead, so one that is too long for a title is left to the legend.
     verdict = _verdict(explanation, reason)
     title = explanation.headline + (f". {verdict}" if worded and len(verdict) < 400 else "")
@@ -79,7 +79,7 @@ def plot_explanation(
         1 + own.count("\n") for own in [title, *(str(handle.get_label()) for handle in handles)]
     )
     draw = {0: _table, 1: _series}.get(data.d, _images)
-    figure = draw(figure, 0.3 + text + 0.06 * len(handles), data, variables, marks)
+    figure = draw(figure, 0.3 + text + 0.06 * len(handles), data, variables[:12], marks)
     figure.suptitle(title, size=10, color=INK)
     if handles and data.d:
         figure.legend(handles=handles, loc="outside lower center", frameon=False, fontsize=9)
