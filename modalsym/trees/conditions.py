@@ -54,13 +54,14 @@ class Conditions:
         self.atoms = [atom._replace(column=used.index(atom.column)) for atom in self.atoms]
         self.alphabet = replace(alphabet, columns=tuple(alphabet.columns[column] for column in used))
         training = Training(self.alphabet, data, np.uint8, n_jobs)
-        self.coding, self.exact = training.coding, training.exact
+        coding, self.exact = training.coding, training.exact
+        self.levels = [own[:-1] for own in np.split(coding.levels, coding.starts[1:-1])]
         #: `(conditions, instances)`.
         self.keys = np.empty((len(self.atoms) + len(self.chains), len(data)), np.uint8)
         self.complete = []
         for keys, atom in zip(self.keys, self.atoms, strict=False):
             codes = _codes(training, atom)
-            keys[:] = np.where(codes, codes, 1 if atom.above else len(self.coding.column(atom.column)) + 1)
+            keys[:] = np.where(codes, codes, 1 if atom.above else len(self.levels[atom.column]) + 1)
             self.complete.append(bool(codes.all()))
         self.keys[len(self.atoms) :] = 1 + check_many([*map(alphabet.framed, self.chains)], data)
         scope_sizes = {
@@ -88,7 +89,7 @@ class Conditions:
         keys = self.keys[test.condition, rows]
         low, high = keys[keys <= test.level], keys[keys > test.level]
         threshold = _threshold(
-            self.coding.column(column),
+            self.levels[column],
             self.exact[column],
             int(low.max()) if len(low) else test.level,
             int(high.min()) if len(high) else test.level + 1,
