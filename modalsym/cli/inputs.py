@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from modalsym.cli.output import note
 from modalsym.data.options import CHOICES, option
-from modalsym.errors import DataError
+from modalsym.errors import DataError, ModelFileError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,6 +37,8 @@ READING: dict[str, dict[str, Any]] = {
     "patch_size": {"type": int, "metavar": "N", "help": "the side of the patches cut from a cube (5)"},
     "band_axis": {"type": int, "metavar": "N", "help": "the axis of a cube's bands (the last)"},
 }
+#: Those that describe the study and not one file, and so stay with a model for its later data.
+_LASTING = ("label", "id", "time", "ignore", "gaps", "dayfirst", "patch_size", "band_axis")
 DATA_HELP = "a .ts, .arff, CSV, Excel, Parquet, .npy, .npz or .mat file, an image, or a folder of files"
 
 
@@ -54,11 +56,22 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in READING if getattr(args, name) is not None}
 
 
+def lasting_options(args: argparse.Namespace) -> dict[str, Any]:
+    """What a model keeps as `read_options_`. A label's file or a column's number fits one file only."""
+    options = {name: own for name, own in reading_options(args).items() if name in _LASTING}
+    if names_a_file(args.label):
+        del options["label"]
+    return {name: own for name, own in options.items() if not (isinstance(own, str) and own[:1].isdecimal())}
+
+
 def read_data(path: str, args: argparse.Namespace, model: Any = None, **overrides: Any) -> Record:
     """The data in a file, for a fitted `model` if one is given. Says on standard error what it found."""
     from modalsym.io.reading import read_record
 
-    options = reading_options(args) | overrides
+    options, lasting = reading_options(args) | overrides, getattr(model, "read_options_", {})
+    if kept := {name: own for name, own in lasting.items() if name in _LASTING and name not in options}:
+        note("Reading as in training: " + ", ".join(f"{name}={own!r}" for name, own in kept.items()))
+    options = {name: own for name, own in (kept | options).items() if own != ""}
     record = read_record(path, schema=getattr(model, "schema_", None), **options)
     found = [repr(record.data).removeprefix("Dataset(").removesuffix(")")]
     if record.labels is not None and record.label_name:
@@ -76,9 +89,34 @@ def labels_of(record: Record, path: str) -> np.ndarray:
     return record.labels
 
 
+def is_regression(record: Record, task: str | None) -> bool:
+    """Whether the labels are a measure and not classes. `task` is what the user said."""
+    from modalsym.selection.base import Target
+
+    if task or record.numeric_target:
+        return task != "classification"
+    assert record.labels is not None
+    distinct = len(set(record.labels.tolist()))
+    numeric = distinct > 1 and Target.of(record.labels, len(record.data)).classes is None
+    if record.labels.dtype.kind in "iuf" and (numeric or distinct > 10):
+        taken, other = ("a measure", "classification") if numeric else ("classes", "regression")
+        note(f"The labels are {distinct} different numbers, taken as {taken}. --task {other} overrides that.")
+    return numeric
+
+
 def names_a_file(label: str | None) -> bool:
     """Whether `--label` is a file of its own, and not a column or an array."""
-    return label is not None and os.path.isfile(label)
+    return label is not None and "." in label and os.path.isfile(label)
+
+
+def load_model(path: str, needs: str, lack: str) -> Any:
+    """A saved model that has the attribute `needs`. `lack` says what is wrong with one that has not."""
+    from modalsym.io.model_files import load
+
+    model = load(path)
+    if not hasattr(type(model), needs) and not hasattr(model, needs):
+        raise ModelFileError(f"{path} holds a {type(model).__name__}, which {lack}.")
+    return model
 
 
 def instance_names(record: Record) -> dict[str, Any]:

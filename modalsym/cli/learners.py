@@ -13,6 +13,9 @@ from modalsym.errors import ModalsymError, unknown_name
 MODELS = {
     "tree": ("ModalTreeClassifier", "ModalTreeRegressor"),
     "forest": ("ModalForestClassifier", "ModalForestRegressor"),
+    "mefs": ("MEFS",),
+    "fsmsid": ("FSMSID",),
+    "functional-knn": ("FunctionalKNN",),
 }
 CLASSIC = {"features": ("min", "max"), "relations": "IA7", "step": 1, "scopes": False, "lookahead": False}
 

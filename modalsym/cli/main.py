@@ -17,7 +17,15 @@ from typing import Any
 from modalsym.cli.output import note
 from modalsym.errors import ModalsymError
 
-COMMANDS = ("train", "report")
+COMMANDS = (
+    "demo",
+    "train",
+    "predict",
+    "rules",
+    "check",
+    "select",
+    "report",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

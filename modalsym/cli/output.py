@@ -66,7 +66,7 @@ def check_output(output: str | None, *inputs: str | None) -> None:
 
 
 def emit(args: argparse.Namespace, name: str, table: pd.DataFrame, **extras: Any) -> None:
-    """Give a command's table in the form asked for. In JSON it is a list of rows under `name`, beside `extras`."""
+    """Give a table in the form asked for. In JSON it is a list of rows under `name`, beside `extras`."""
     if args.json or (not args.csv and (args.output or "").lower().endswith(".json")):
         text, encoding = json_text({name: table, **extras}), "utf-8"
     elif args.csv or args.output:

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.output, args.data, args.test, args.label, args.test_label)
     record = inputs.read_data(args.data, args)
     labels = inputs.labels_of(record, args.data)
-    model = build_model(args, _is_regression(args, record), record.data.d)
+    model = build_model(args, inputs.is_regression(record, args.task), record.data.d)
     # A mistake in the test data or the folds should show before the long part.
     test = _read_test(args, Schema.of(record.data)) if args.test else None
     folds = (
@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     scoring.fit(model, record.data, labels, record.groups)
     note(f"Fitted a {type(model).__name__} in {time.perf_counter() - started:.1f} s")
     if args.output:
+        model.read_options_ = inputs.lasting_options(args)
         ms.save(model, args.output)
         note(f"Saved it as {args.output}")
 
@@ -77,20 +78,6 @@ def run(args: argparse.Namespace) -> None:
         print("\n\n".join(_sections(model, scores)))
     if len(scores) == 1:
         note("\nA score on the training data flatters a model. --cv 5 or --test DATA gives a fair one.")
-
-
-def _is_regression(args: argparse.Namespace, record: Record) -> bool:
-    from modalsym.selection.base import Target
-
-    if args.task or record.numeric_target:
-        return args.task != "classification"
-    assert record.labels is not None
-    distinct = len(set(record.labels.tolist()))
-    numeric = distinct > 1 and Target.of(record.labels, len(record.data)).classes is None
-    if record.labels.dtype.kind in "iuf" and (numeric or distinct > 10):
-        taken, other = ("a measure", "classification") if numeric else ("classes", "regression")
-        note(f"The labels are {distinct} different numbers, taken as {taken}. --task {other} overrides that.")
-    return numeric
 
 
 def _read_test(args: argparse.Namespace, schema: Any) -> Record:

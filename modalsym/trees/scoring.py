@@ -37,13 +37,17 @@ def model_labels(model: Any, y: Any, count: int) -> np.ndarray:
     if is_regressor(model):
         return numeric_values(labels)
     classes = model.classes_.tolist()
-    known = {_spelling(label): label for label in classes}
-    exact = {label: label for label in classes}
-    spelled = [exact.get(label, known.get(_spelling(label), label)) for label in labels.tolist()]
-    if unknown := [label for label in dict.fromkeys(spelled) if label not in exact]:
+    spelled = respelled(labels.tolist(), classes)
+    if unknown := sorted(set(spelled) - set(classes), key=str):
         listed = ", ".join(map(repr, unknown[:5])) + ", ..." * (len(unknown) > 5)
         warnings.warn(f"The model never saw the label {listed}, so it gets those wrong.", stacklevel=2)
     return np.array(spelled, object)
+
+
+def respelled(labels: Iterable[Any], classes: Sequence[Any]) -> list[Any]:
+    """Each label as the class that it is, or that is the same number or truth value; or else as it was."""
+    exact, alike = {label: label for label in classes}, {_spelling(label): label for label in classes}
+    return [exact[label] if label in exact else alike.get(_spelling(label), label) for label in labels]
 
 
 def _spelling(label: Any) -> Any:
@@ -150,3 +154,39 @@ def rescore(model: Any, X: Any, y: Any, most: int | None = None) -> list[Rule]:
         fired = model.apply(data)
         truth = (fired == index for index in range(len(rules)))
     return [rescored(rule, holds, labels) for rule, holds in zip(rules, truth, strict=True)]
+
+
+def against_class(holds: np.ndarray, labels: np.ndarray, positive: Any = None) -> dict[str, Any]:
+    """A formula as the test for one class: `positive`, or else the one that it goes with most."""
+    classes, slots = np.unique(labels, return_inverse=True)
+    sizes, hits, support = (
+        np.bincount(slots),
+        np.bincount(slots[holds], minlength=len(classes)),
+        int(holds.sum()),
+    )
+    slot = (
+        int((hits - support * sizes / len(labels)).argmax())
+        if positive is None
+        else classes.tolist().index(positive)
+    )
+    size, hit = int(sizes[slot]), int(hits[slot])
+    confidence = hit / support if support else math.nan
+    return {
+        "class": classes.tolist()[slot],
+        "confidence": confidence,
+        "recall": hit / size,
+        "lift": confidence * len(labels) / size,
+        "accuracy": 1 - (support + size - 2 * hit) / len(labels),
+    }
+
+
+def against_measure(holds: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    """A numeric target's mean where a formula holds and elsewhere, and how much of it the two explain."""
+    values = numeric_values(labels)
+    inside, outside = (float(values[part].mean()) if part.any() else math.nan for part in (holds, ~holds))
+    residual = float(np.mean((values - np.where(holds, inside, outside)) ** 2))
+    return {
+        "mean": inside,
+        "mean_elsewhere": outside,
+        "r2": 1 - residual / values.var() if np.ptp(values) else math.nan,
+    }

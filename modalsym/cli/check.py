@@ -1,0 +1,182 @@
+"""Check formulas on data: where they hold, and how well they tell the labels apart.
+
+modalsym check '<U>(min(red) > 125 & <EC>max(green) < 64)' images/
+modalsym check --file formulas.txt data.ts
+modalsym check 'min(temp) > 38' patients.csv --worlds 3
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from modalsym.cli import inputs
+from modalsym.cli.output import add_output_options, check_output, emit, note, table_text
+from modalsym.errors import DataError, FormulaError, LimitError, ModalsymError, unknown_name
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from modalsym.io.record import Record
+    from modalsym.logic.formulas import Formula
+
+#: The most worlds that are listed, and the largest file of formulas.
+MAX_LISTED, MAX_FILE_BYTES = 1_000_000, 10**8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("formula", metavar="FORMULA", help="a formula, or with --file the file's name")
+    parser.add_argument("data", metavar="DATA", help=inputs.DATA_HELP)
+    parser.add_argument(
+        "-f",
+        "--file",
+        action="store_true",
+        help="FORMULA is a file with a formula on each line; # is a comment",
+    )
+    view = parser.add_mutually_exclusive_group()
+    view.add_argument("--each", action="store_true", help="a row for each instance (so for one formula)")
+    view.add_argument("--summary", action="store_true", help="a row for each formula (so for a file)")
+    view.add_argument(
+        "--worlds", metavar="INSTANCE", help="list where it holds in one instance, by id or number"
+    )
+    parser.add_argument(
+        "--world", type=inputs.world, metavar="SLICES", help="check at this world, such as 2:5,0:3"
+    )
+    parser.add_argument(
+        "--class", dest="positive", metavar="LABEL", help="the class that the formulas stand for"
+    )
+    parser.add_argument(
+        "--task", choices=("classification", "regression"), help="whether the labels are classes"
+    )
+    inputs.add_reading_options(parser)
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from modalsym.logic.parsing import parse
+
+    check_output(args.output, args.data, args.label, args.formula if args.file else None)
+    if not args.file and "." in args.formula and os.path.isfile(args.formula):
+        raise FormulaError(
+            f"{args.formula} is a file. The formula comes first; or pass --file for a file of them."
+        )
+    if args.worlds is not None and (args.file or args.world):
+        raise ModalsymError("--worlds takes one formula, and neither --file nor --world.")
+    formulas = _read_formulas(args.formula) if args.file else {1: parse(args.formula)}
+    record = inputs.read_data(args.data, args)
+    if args.worlds is not None:
+        emit(args, "worlds", _worlds(formulas[1], record, args.worlds))
+    else:
+        _check(args, formulas, record)
+
+
+def _read_formulas(path: str) -> dict[int, Formula]:
+    """The formulas by their line numbers."""
+    from modalsym.io.failures import naming
+    from modalsym.logic.parsing import parse
+
+    with naming(path), Path(path).expanduser().open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise LimitError(f"A file of formulas may have {MAX_FILE_BYTES // 10**6} MB.")
+    try:
+        lines = [line.decode("utf-8-sig") for line in content.splitlines()]
+    except UnicodeError:
+        raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    formulas = {}
+    for number, line in enumerate(lines, start=1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            with naming(f"{path}, line {number}"):
+                formulas[number] = parse(line)
+    if not formulas:
+        raise FormulaError(f"{path} holds no formula.")
+    return formulas
+
+
+def _check(args: argparse.Namespace, formulas: dict[int, Formula], record: Record) -> None:
+
+    import pandas as pd
+
+    from modalsym.checking.checker import check_many
+    from modalsym.checking.validation import validate, warn_of_dead_ends
+    from modalsym.io.failures import naming
+
+    for number, formula in formulas.items():
+        with naming(f"{args.formula}, line {number}") if args.file else nullcontext():
+            validate(formula, record.data)
+        if args.world is None:
+            warn_of_dead_ends(formula, record.data.d)
+    truth = check_many(list(formulas.values()), record.data, args.world)
+    summary = _summary(args, truth, record).assign(formula=list(map(str, formulas.values())))
+    if args.file:
+        summary.insert(0, "line", list(formulas))
+    if args.summary or (args.file and not args.each):
+        emit(args, "formulas", summary, instances=len(record.data))
+        return
+    columns = inputs.instance_names(record) | ({} if record.labels is None else {"label": record.labels})
+    names = [f"line_{number}" for number in formulas] if args.file else ["holds"]
+    emit(args, "instances", pd.DataFrame(columns | dict(zip(names, truth, strict=True))), formulas=summary)
+    note(table_text(summary))
+
+
+def _summary(args: argparse.Namespace, truth: np.ndarray, record: Record) -> pd.DataFrame:
+    import pandas as pd
+
+    from modalsym.trees import scoring
+
+    table = pd.DataFrame({"support": truth.sum(axis=1), "share": truth.mean(axis=1)})
+    if record.labels is None and args.positive is None:
+        return table
+    labels = inputs.labels_of(record, args.data)
+    if args.positive is None and inputs.is_regression(record, args.task):
+        rows = [scoring.against_measure(holds, labels) for holds in truth]
+    else:
+        positive = None if args.positive is None else _class(args.positive, labels)
+        rows = [scoring.against_class(holds, labels, positive) for holds in truth]
+    return table.join(pd.DataFrame(rows))
+
+
+def _class(text: str, labels: np.ndarray) -> Any:
+    import numpy as np
+
+    from modalsym.trees.scoring import respelled
+
+    classes = np.unique(labels).tolist()
+    (label,) = respelled([text], classes)
+    if label not in classes:
+        raise DataError(unknown_name("class", text, map(str, classes)))
+    return label
+
+
+def _worlds(formula: Formula, record: Record, wanted: str) -> pd.DataFrame:
+    import pandas as pd
+
+    from modalsym.checking.checker import worlds
+
+    ids = [] if record.ids is None else record.ids.tolist()
+    if wanted in ids:
+        instance = ids.index(wanted)
+    elif wanted.isdecimal() and len(wanted) < 19 and int(wanted) < len(record.data):
+        instance = int(wanted)
+    else:
+        raise DataError(
+            f"There is no instance {wanted!r}. Give an id, or a number from 0 to {len(record.data) - 1}."
+        )
+    found = worlds(formula, record.data, instance)
+    note(
+        f"It holds at {len(found):,} worlds of instance {instance}"
+        + (f", id {ids[instance]}." if ids else ".")
+    )
+    if len(found) > MAX_LISTED:
+        raise LimitError(
+            f"At most {MAX_LISTED:,} worlds are listed. Narrow the formula with `size` or `within`."
+        )
+    texts = [", ".join(f"{start}:{stop}" for start, stop in world) for world in found.tolist()]
+    table = pd.DataFrame({"world": [f"at({text})" if text else "true" for text in texts]})
+    for axis in range(record.data.d):
+        table[f"start_{axis}"], table[f"stop_{axis}"] = found[:, axis].T
+    return table

@@ -1,0 +1,64 @@
+"""List a saved model's rules, with their metrics on the training data or on other data.
+
+modalsym rules model.json
+modalsym rules forest.json test.ts --top 20 --csv
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from modalsym.cli import inputs
+from modalsym.cli.output import add_output_options, check_output, emit, note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from modalsym.trees.rules import Rule
+
+_BEST_OF_A_FOREST = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a saved model")
+    parser.add_argument("data", metavar="DATA", nargs="?", help="labelled data on which to score the rules")
+    parser.add_argument(
+        "--top",
+        type=inputs.count,
+        metavar="N",
+        help=f"only the first N rules; of a forest, the best ({_BEST_OF_A_FOREST})",
+    )
+    parser.add_argument(
+        "--style", choices=("ascii", "unicode", "latex"), default="ascii", help="of the formulas"
+    )
+    inputs.add_reading_options(parser)
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from modalsym.trees import scoring
+
+    check_output(args.output, args.model, args.data, args.label)
+    model = inputs.load_model(args.model, "rules_", "has no rules")
+    most = args.top or (_BEST_OF_A_FOREST if hasattr(model, "estimators_") else None)
+    rules = model.rules_[:most]
+    if args.data:
+        record = inputs.read_data(args.data, args, model)
+        rules = scoring.rescore(model, record.data, inputs.labels_of(record, args.data), most)
+    if len(rules) < len(model.rules_):
+        note(f"The first {len(rules)} of {len(model.rules_)} rules. --top N shows more.")
+    emit(args, "rules", rules_table(rules, args.style))
+
+
+def rules_table(rules: Sequence[Rule], style: str = "ascii") -> pd.DataFrame:
+    import pandas as pd
+
+    table = pd.DataFrame({"rule": range(len(rules))})
+    for name in ("prediction", "support", "confidence", "lift")[: 3 if rules[0].lift is None else 4]:
+        table[name] = [getattr(rule, name) for rule in rules]
+    table["formula"] = [
+        str(own.formula) if style == "ascii" else getattr(own.formula, style)() for own in rules
+    ]
+    return table
