@@ -96,6 +96,7 @@ def feature_value(function, points, share=None):
         "peaks": lambda: len(signal.find_peaks(present)[0]),
         "maxdiff": lambda: changes.max(),
         "mindiff": lambda: changes.min(),
+        "jaggedness": lambda: np.mean([abs(bend) for bend in np.diff(points, 2) if not np.isnan(bend)] or 0),
         "stddiff": lambda: changes.std(),
     }[function]()
 

@@ -15,7 +15,8 @@ from numba.extending import overload
 from modalsym.logic import frames
 from modalsym.logic.frames import Frame
 from modalsym.logic.relations import AI, BI, DI, EI, LI, OI, SAME, A, B, D, E, L, O, Product
-from modalsym.runtime.jit import inner, kernel
+from modalsym.runtime.jit import bare_kernel, inner, uint64
+from modalsym.runtime.simd import LANES, copy_larger
 
 row_start = inner(frames.row_start)
 # As NumPy numbers, because numba compiles a function again for each plain constant that it is given.
@@ -121,6 +122,16 @@ def _along_axis(
 
 
 @inner
+def _rotate(target: np.ndarray, source: np.ndarray, runs: int, others: int, width: int) -> None:
+    """Join a `(runs, others, width)` labelling into an `(others, runs, width)` one."""
+    for run in range(runs):
+        for part in range(width):
+            for other in range(others):
+                place = uint64((other * runs + run) * width + part)
+                target[place] = _join(target[place], source[uint64((run * others + other) * width + part)])
+
+
+@inner
 def join_successors(
     target: np.ndarray, source: np.ndarray, room: np.ndarray, cells: np.ndarray, products: np.ndarray
 ) -> None:
@@ -129,29 +140,40 @@ def join_successors(
     `room` is scratch space of `room_needed` elements.
     """
     size, d = len(source), len(cells)
-    work = room[min(2, d - 1) * size :]
+    turned, halfway, work = room, room[size:], room[min(2, 2 * d - 2) * size :]
+    width = size
+    for axis in range(d):
+        width //= row_start(cells[axis], cells[axis] + 1)
     for product in range(len(products)):
-        current, width = source, size
+        current, rest = source, size
         for axis in range(d):
-            span = width
-            width //= row_start(cells[axis], cells[axis] + 1)
+            runs, span = row_start(cells[axis], cells[axis] + 1), rest
+            rest //= runs
+            mask = products[product, axis]
+            if d > 1 and width <= 4:
+                # Short rows would leave the vectors empty, so each axis takes its turn as the first.
+                clear(halfway, size)
+                _along_axis(halfway, current, work, cells[axis], size // runs, mask)
+                if axis < d - 1:
+                    clear(turned, size)
+                _rotate(target if axis == d - 1 else turned, halfway, runs, size // runs // width, width)
+                current = turned
+                continue
             result = target if axis == d - 1 else room[axis % 2 * size :]
             if axis < d - 1:
                 clear(result, size)
             for first in range(0, size, span):
-                _along_axis(
-                    result[first:], current[first:], work, cells[axis], width, products[product, axis]
-                )
+                _along_axis(result[first:], current[first:], work, cells[axis], rest, mask)
             current = result
 
 
 def room_needed(frame: Frame, width: int) -> int:
     size = frame.size * width
     ends = 2 * max(size // runs * cells for runs, cells in zip(frame.run_counts, frame.cells, strict=True))
-    return min(3, len(frame.cells)) * size + ends
+    return (3 if len(frame.cells) > 1 else 1) * size + ends
 
 
-@kernel
+@bare_kernel
 def _diamond(
     target: np.ndarray, source: np.ndarray, room: np.ndarray, cells: np.ndarray, products: np.ndarray
 ) -> None:
@@ -172,7 +194,7 @@ def diamond(labels: np.ndarray, frame: Frame, products: tuple[Product, ...]) -> 
     return result
 
 
-@kernel
+@bare_kernel
 def _cover_axis(target: np.ndarray, source: np.ndarray, cells: int) -> None:
     width = source.shape[1] // cells
     for outer in range(len(source)):
@@ -184,10 +206,15 @@ def _cover_runs(runs: np.ndarray, source: np.ndarray, cells: int, width: int) ->
     for i in range(len(source)):
         runs[i] = source[i]
     for length in range(2, cells + 1):
-        row, shorter = runs[row_start(cells, length) * width :], runs[row_start(cells, length - 1) * width :]
-        last = source[(length - 1) * width :]
-        for i in range((cells - length + 1) * width):
-            row[i] = _join(shorter[i], last[i])
+        first, shorter = row_start(cells, length) * width, row_start(cells, length - 1) * width
+        size, last = (cells - length + 1) * width, (length - 1) * width
+        if runs.itemsize < 8 and first + size + LANES <= len(runs):
+            # Whole vectors run over into later rows, which are yet to be written.
+            for i in range(0, size, LANES):
+                copy_larger(runs, first + i, shorter + i, last + i)
+        else:
+            for i in range(size):
+                runs[uint64(first + i)] = _join(runs[uint64(shorter + i)], source[uint64(last + i)])
 
 
 def cover(points: np.ndarray, frame: Frame, out: np.ndarray | None = None) -> np.ndarray:

@@ -36,8 +36,8 @@ def _zero_if_unchanged(lanes: Lanes, changes: Blocks) -> Blocks:
         yield block
 
 
-def _of_differences(kind: int, reading: int, order: int = 1) -> Values:
-    return lambda lanes, _: _zero_if_unchanged(lanes, lanes.fold(kind, reading, order))
+def _of_differences(kind: int, reading: int, order: int = 1, absolute: bool = False) -> Values:
+    return lambda lanes, _: _zero_if_unchanged(lanes, lanes.fold(kind, reading, order, absolute=absolute))
 
 
 def _mean_absolute_difference(lanes: Lanes) -> Blocks:
@@ -79,5 +79,8 @@ BUILTIN = {
     "peaks": Function(_fold(folds.PEAKS, folds.FIRST_PLANE), series_only=True),
     "maxdiff": Function(_of_differences(folds.HIGHEST, folds.FIRST_PLANE), series_only=True),
     "mindiff": Function(_of_differences(folds.LOWEST, folds.FIRST_PLANE), series_only=True),
+    "jaggedness": Function(
+        _of_differences(folds.TOTAL, folds.MEAN, order=2, absolute=True), series_only=True
+    ),
     "stddiff": Function(_of_differences(folds.MOMENTS, folds.STD), series_only=True),
 }

@@ -73,6 +73,18 @@ def bits_in_range(typing: Any, codes: Any, offset: Any, low: Any, high: Any) -> 
 
 
 @intrinsic
+def copy_larger(typing: Any, codes: Any, target: Any, first: Any, second: Any) -> Any:
+    """Set `codes[target + i]` to the larger of `codes[first + i]` and `codes[second + i]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        one, other = (_load(context, builder, codes, values[0], offset) for offset in values[2:])
+        larger = builder.select(builder.icmp_unsigned(">", one, other), one, other)
+        builder.store(larger, _vector_pointer(context, builder, codes, *values[:2]), align=1)
+
+    return types.void(codes, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
 def masked_extremes(typing: Any, codes: Any, offset: Any, masks: Any, first: Any, stop: Any) -> Any:
     """The largest and the smallest non-zero `codes[offset + i]` among the set bits i of `masks`.
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from modalsym.errors import ModalsymError
-from modalsym.runtime.jit import kernel
+from modalsym.runtime.jit import bare_kernel, kernel, uint64
 from modalsym.trees.learner import as_count
+from modalsym.trees.search import draw
 from modalsym.trees.structure import NO, YES, Tree
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.targets import with_logs
@@ -31,16 +32,10 @@ class Bagging(NamedTuple):
             raise ModalsymError(f"max_samples is {draws}, and there are only {count} instances or groups.")
         return cls(targets, units, draws * bootstrap)
 
-    def _repeats(self, seed: int) -> np.ndarray:
-        count = self.units.max() + 1
-        return np.bincount(np.random.default_rng(seed).integers(count, size=self.draws), minlength=count)[
-            self.units
-        ]
-
     def sample(self, seed: int) -> Targets:
         if not self.draws:
             return self.targets
-        targets = self.targets._replace(weights=self.targets.weights * self._repeats(seed))
+        targets = self.targets._replace(weights=self.targets.weights * _repeats(self.units, self.draws, seed))
         return with_logs(targets) if len(targets.logs) else targets
 
     def out_of_bag_values(
@@ -49,31 +44,50 @@ class Bagging(NamedTuple):
         """For each instance the mean value of the trees that never saw it, or NaN if there are none."""
         sums, counts = np.zeros((len(self.units), self.targets.slot_count)), np.zeros((len(self.units), 1))
         for tree, seed, own in zip(trees, seeds, leaves, strict=True):
-            left_out = self._repeats(seed) == 0
-            sums[left_out] += tree.value[own[left_out]]
-            counts[left_out] += 1
+            _add_left_out(sums, counts, tree.value, own, _repeats(self.units, self.draws, seed))
         return sums / np.where(counts, counts, np.nan)
 
 
-def recount(tree: Tree, leaves: np.ndarray, targets: Targets) -> Tree:
-    """The tree with its leaves' support and fit on the whole training set, and not on its own sample."""
-    if targets.numeric:
-        outcomes = (tree.value[leaves, 0] - targets.values) ** 2
-    else:
-        outcomes = tree.value.argmax(axis=1)[leaves] == targets.slots
-    support, weight, total = (
-        np.bincount(leaves, amounts, len(tree.value))
-        for amounts in (None, targets.weights, targets.weights * outcomes)
-    )
-    return tree._replace(
-        support=_summed_up(tree.decisions, support),
-        fit=np.divide(total, weight, out=tree.fit.copy(), where=weight > 0),
-    )
+@kernel
+def _repeats(units: np.ndarray, draws: int, seed: int) -> np.ndarray:
+    """How often each instance is drawn."""
+    state, counts = np.full(1, ~uint64(seed)), np.zeros(units.max() + 1)
+    for _ in range(draws):
+        counts[draw(state, len(counts))] += 1
+    repeats = np.empty(len(units))
+    for row, unit in enumerate(units):
+        repeats[row] = counts[unit]
+    return repeats
+
+
+@bare_kernel
+def _add_left_out(
+    sums: np.ndarray, counts: np.ndarray, value: np.ndarray, leaves: np.ndarray, repeats: np.ndarray
+) -> None:
+    for row in range(len(sums)):
+        if repeats[row] == 0:
+            counts[row, 0] += 1
+            for slot in range(sums.shape[1]):
+                sums[row, slot] += value[leaves[row], slot]
 
 
 @kernel
-def _summed_up(decisions: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    for node in range(len(counts) - 1, -1, -1):
-        if decisions[node, YES] >= 0:
-            counts[node] = counts[decisions[node, YES]] + counts[decisions[node, NO]]
-    return counts
+def recount(tree: Tree, leaves: np.ndarray, targets: Targets) -> None:
+    """Put a tree's support and its leaves' fit on the whole training set, in place of its own sample."""
+    weight, total = np.zeros(len(tree.fit)), np.zeros(len(tree.fit))
+    tree.support[:] = 0
+    for row, leaf in enumerate(leaves):
+        value = tree.value[leaf]
+        outcome = (
+            (value[0] - targets.values[row]) ** 2 if targets.numeric else value.argmax() == targets.slots[row]
+        )
+        tree.support[leaf] += 1
+        weight[leaf] += targets.weights[row]
+        total[leaf] += targets.weights[row] * outcome
+    for node in range(len(weight) - 1, -1, -1):
+        if tree.decisions[node, YES] >= 0:
+            tree.support[node] = (
+                tree.support[tree.decisions[node, YES]] + tree.support[tree.decisions[node, NO]]
+            )
+        elif weight[node]:
+            tree.fit[node] = total[node] / weight[node]

@@ -16,36 +16,22 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from modalsym.errors import DataError, ModalsymError
-from modalsym.logic.formulas import Feature, Formula
+from modalsym.logic.formulas import Formula
 from modalsym.runtime.threads import chunks, in_background, thread_count
 from modalsym.runtime.workers import Portable
-from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.bagging import Bagging, recount
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
-from modalsym.trees.growth import Grower
+from modalsym.trees.growth import Grower, grow
 from modalsym.trees.learner import Problem
 from modalsym.trees.rules import Rule
-from modalsym.trees.search import ALL, Effort
 from modalsym.trees.structure import Tree
+from modalsym.trees.styles import Style, forest_styles
 from modalsym.trees.tree import ModalTree, ModalTreeClassifier, ModalTreeRegressor
-
-TUNE = dict(
-    scopes=2,
-    spots=4,
-    relations=1,
-    related_columns=4,
-    scope_cost=0.0,
-    spot_cost=0.0,
-    relation_cost=0.0,
-    caution=0.0,
-    blur=0.5,
-)
-COLS = [1.0, 8]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ModalForest(TreeModel):
-    n_estimators: int = field(default=100, kw_only=False)
+    n_estimators: int = field(default=200, kw_only=False)
     splitter: str = "random"
     max_features: Any = "auto"
     bootstrap: bool | str = "auto"
@@ -56,8 +42,9 @@ class ModalForest(TreeModel):
 
     _is_forest: ClassVar[bool] = True
     _tree_class: ClassVar[type[ModalTree]]
+    _cells: ClassVar[int] = 32
     _functions: ClassVar[Any] = (
-        ("min", "max", "mean", "std", "slope", "roughness"),
+        ("min", "max", "mean", "std", "slope", "roughness", "deriv", "bulge", "jaggedness"),
         ("min", "max", "mean", "std", "roughness"),
     )
 
@@ -69,19 +56,18 @@ class ModalForest(TreeModel):
         problem = self._problem(self._align(X) if warm else X, y, sample_weight, groups)
         bagging = self._bagging(problem)
         trees = list(self.trees_) if warm else []
-        alphabet, grower = self._grower(problem, self.alphabet_ if warm else None)
+        alphabet, growers = self._growers(problem, self.alphabet_ if warm else None)
         fresh = check_random_state(self.random_state).randint(1 << 31, size=self.n_estimators)
         seeds = [*(self.seeds_ if warm else []), *fresh[len(trees) :].tolist()]
-        trees += map(self._trimmed, self._grown(grower, bagging, seeds[len(trees) :]))
+        trees += map(self._trimmed, self._grown(growers, bagging, list(enumerate(seeds))[len(trees) :]))
         self._adopt(alphabet, trees, baseline(problem.targets))
         self.seeds_: list[int] = seeds
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
             self.__dict__.pop(name, None)
         if bagging.draws:
-            leaves = self._router.leaves(problem.data, self.n_jobs).T
-            self.trees_ = [
-                recount(tree, own, problem.targets) for tree, own in zip(trees, leaves, strict=True)
-            ]
+            leaves = np.ascontiguousarray(self._router.leaves(problem.data, self.n_jobs).T)
+            for tree, own in zip(trees, leaves, strict=True):
+                recount(tree, own, problem.targets)
             if self.oob_score:
                 self._score_out_of_bag(
                     problem, bagging.out_of_bag_values(trees, seeds, leaves), len(np.asarray(y))
@@ -104,7 +90,7 @@ class ModalForest(TreeModel):
             raise ModalsymError(
                 "The selector sees every label, so an out-of-bag score would be too high. Use cross-validation."
             )
-        automatic = wanted or problem.groups is not None or not self._random_cuts(problem.data)
+        automatic = wanted or problem.groups is not None or self.splitter == "best"
         return Bagging.of(
             problem.targets,
             problem.groups,
@@ -112,17 +98,20 @@ class ModalForest(TreeModel):
             self.max_samples,
         )
 
-    def _grown(self, grower: Grower, bagging: Bagging, seeds: Sequence[int]) -> Iterator[Tree]:
+    def _grown(
+        self, growers: list[Grower], bagging: Bagging, seeds: Sequence[tuple[int, int]]
+    ) -> Iterator[Tree]:
         stop = np.zeros(1, bool)
-        grow = functools.partial(_grow_trees, grower, bagging, stop)
-        small = len(bagging.targets.slots) < 2000
-        parts = [seeds[part] for part in chunks(len(seeds), 4 if small else 1)]
+        work = functools.partial(_grow_trees, growers, bagging, stop)
+        # Small trees go in batches, which share their scratch space.
+        size = min(2000 // len(bagging.targets.slots), len(seeds) // (4 * thread_count(self.n_jobs)))
+        parts = [seeds[part] for part in chunks(len(seeds), size)]
         if type(joblib.parallel.get_active_backend()[0]).__name__ == "DaskDistributedBackend":
-            shared = Portable(grow)  # as one large argument, the table is sent to each worker once
+            shared = Portable(work)  # as one large argument, the table is sent to each worker once
             tasks = (joblib.delayed(operator.call)(shared, part) for part in parts)
             batches = joblib.Parallel(self.n_jobs or -1, return_as="generator")(tasks)
         else:
-            batches = in_background(grow, parts, thread_count(self.n_jobs), lambda: stop.fill(True))
+            batches = in_background(work, parts, thread_count(self.n_jobs), lambda: stop.fill(True))
         hidden = None if self.verbose is None else not self.verbose
         with tqdm(
             total=len(seeds), unit="tree", delay=0 if self.verbose else 2, disable=hidden, leave=False
@@ -155,16 +144,8 @@ class ModalForest(TreeModel):
     def _most_spots(self, features: int, instances: int) -> int:
         return 1 << 13
 
-    def _effort(self, alphabet: Alphabet, columns: Any) -> Effort:
-        features = sum(isinstance(column, Feature) for column in alphabet.columns)
-        return Effort(
-            columns=max(COLS[1], int(COLS[0] * math.sqrt(features))) if columns == "auto" else columns,
-            pairs=0.7,
-            instances=1024 if alphabet.d else ALL,
-            random_cuts=True,
-            max_modal_depth=ALL,
-            **TUNE,
-        )
+    def _styles(self, d: int, features: int) -> list[Style]:
+        return forest_styles(d, self.scopes, features, isinstance(self, Regressor), self.features is not None)
 
     @functools.cached_property
     def estimators_(self) -> list[ModalTree]:
@@ -204,8 +185,12 @@ def _discounted(rule: Rule) -> tuple[float, int]:
     return rule.confidence * rule.support / (rule.support + 2), -sum(1 for _ in rule.formula.walk())
 
 
-def _grow_trees(grower: Grower, bagging: Bagging, stop: np.ndarray, seeds: Sequence[int]) -> list[Tree]:
-    return [grower.grow(bagging.sample(seed), seed, stop)[0] for seed in seeds]
+def _grow_trees(
+    growers: list[Grower], bagging: Bagging, stop: np.ndarray, seeds: Sequence[tuple[int, int]]
+) -> list[Tree]:
+    """A tree for each place in the forest and its seed."""
+    tasks = ((growers[place % len(growers)], bagging.sample(seed), seed) for place, seed in seeds)
+    return [tree for tree, _ in grow(tasks, stop)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

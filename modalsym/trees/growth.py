@@ -1,6 +1,7 @@
 """Growing one tree on a table, from a stack of nodes whose rows are partitioned in place."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ class Stopping(NamedTuple):
 
 
 class Grower(NamedTuple):
-    """All that growing a tree takes, besides its targets. The trees of a forest share one."""
+    """All that growing a tree takes, besides its targets."""
 
     table: Table
     columns: Columns
@@ -32,34 +33,54 @@ class Grower(NamedTuple):
     stopping: Stopping
     #: Whether the instances start at a world that relations can lead away from.
     anchored: bool
-    #: The scopes, spots and relations that the search may name.
-    scopes: np.ndarray
-    spots: np.ndarray
-    relations: np.ndarray
+    #: The features, and how many of the spots, that the search may name.
+    features: np.ndarray
+    spots: int
 
-    def grow(self, targets: Targets, seed: int, stop: np.ndarray) -> tuple[Tree, np.ndarray]:
-        """A tree, and the number of candidates tried at each node. Setting `stop[0]` abandons it."""
-        rows = np.flatnonzero(targets.weights)
-        stopping, capacity = self.stopping, 2 * len(rows) - 1
-        threshold, weight, impurity, fit = np.zeros((4, capacity))
-        support, tried = np.zeros((2, capacity), np.int64)
-        value = np.zeros((capacity, targets.slot_count))
-        tree = Tree(np.zeros((capacity, 6), np.int32), threshold, support, weight, impurity, value, fit)
-        lightest = (
-            stopping.min_weight_fraction_leaf and stopping.min_weight_fraction_leaf * targets.weights.sum()
+
+def grow(tasks: Iterable[tuple[Grower, Targets, int]], stop: np.ndarray) -> Iterator[tuple[Tree, np.ndarray]]:
+    """For each grower, targets and seed a tree, and the number of candidates tried at each node.
+
+    The tasks share one table and one list of labels. Setting `stop[0]` abandons the work.
+    """
+    room = None
+    for grower, targets, seed in tasks:
+        room = room or _Room.empty(grower, targets)
+        room.draws.state[0] = seed
+        count = _grow(grower, targets, room, stop)
+        yield Tree(*[field[:count].copy() for field in room.tree]), room.tried[:count]
+
+
+class _Room(NamedTuple):
+    """The scratch space of one thread, which serves one tree after another."""
+
+    tree: Tree
+    tried: np.ndarray
+    draws: Draws
+    sets: WorldSets
+    node: Node
+    rows: np.ndarray
+    sample: np.ndarray
+    #: Of each waiting node: its index, the first and last of its rows, its depth and its modal depth.
+    stack: np.ndarray
+
+    @classmethod
+    def empty(cls, grower: Grower, targets: Targets) -> "_Room":
+        count, columns, layout = len(targets.slots), grower.columns, grower.table.layout
+        threshold, weight, impurity, fit = np.empty((4, 2 * count))
+        support, tried = np.empty((2, 2 * count), np.int64)
+        decisions, value = np.empty((2 * count, 6), np.int32), np.empty((2 * count, targets.slot_count))
+        choices = columns.features, columns.extremes.shape[1], grower.spots, len(layout.product_starts) - 3
+        return cls(
+            Tree(decisions, threshold, support, weight, impurity, value, fit),
+            tried,
+            Draws(np.empty(1, np.uint64), *(np.empty(size, np.int64) for size in choices)),
+            WorldSets.empty(count, layout),
+            Node.empty(targets),
+            np.empty(count, np.int64),
+            np.empty(count, np.int64),
+            np.empty((count + 1, 5), np.int64),
         )
-        node = Node.empty(targets, stopping.min_samples_leaf, lightest)
-        choices = (
-            np.arange(self.columns.features),
-            self.scopes.copy(),
-            self.spots.copy(),
-            self.relations.copy(),
-        )
-        draws = Draws(np.array([seed], np.uint64), *choices)
-        sets = WorldSets.empty(len(targets.slots), self.table.layout)
-        stack, sample = np.empty((len(rows) + 1, 5), np.int64), np.empty_like(rows)
-        count = _grow(self, targets, draws, sets, node, rows, sample, stack, tree, tried, stop)
-        return Tree(*(field[:count].copy() for field in tree)), tried[:count]
 
 
 @inlined
@@ -67,6 +88,7 @@ def _describe(tree: Tree, index: int, targets: Targets, rows: np.ndarray) -> boo
     """Record what a node holds, and tell whether it is pure."""
     value, first, weight, pure = tree.value[index], rows[0], 0.0, True
     base = targets.values[first] if targets.numeric else 0.0
+    value[:] = 0.0
     for row in rows:
         weight += targets.weights[row]
         value[targets.slots[row]] += targets.weights[row] * (targets.values[row] - base)
@@ -92,40 +114,41 @@ def _sample(rows: np.ndarray, sample: np.ndarray, state: np.ndarray, size: int) 
 
 
 @bare_kernel
-def _grow(
-    grower: Grower,
-    targets: Targets,
-    draws: Draws,
-    sets: WorldSets,
-    node: Node,
-    all_rows: np.ndarray,
-    sample: np.ndarray,
-    stack: np.ndarray,
-    tree: Tree,
-    tried: np.ndarray,
-    stop: np.ndarray,
-) -> int:
+def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> int:
     table, columns, effort, stopping = grower.table, grower.columns, grower.effort, grower.stopping
-    for row in all_rows:
+    tree, tried, (state, features, scopes, spots, relations), sets, node, all_rows, sample, stack = room
+    draws = Draws(state, features[: len(grower.features)], scopes, spots, relations)
+    for place, feature in enumerate(grower.features):
+        features[place] = feature
+    for choices in (scopes, spots, relations):
+        for place in range(len(choices)):
+            choices[place] = place
+    size = 0
+    for row in range(len(all_rows)):
         stand_at(sets.current[row], table.layout.starts[table.shape_of[row]])
-    push(stack[0], (0, 0, len(all_rows), 0, int(grower.anchored)))
+        all_rows[size] = row
+        size += targets.weights[row] > 0
+    push(stack[0], (0, 0, size, 0, int(grower.anchored)))
     count = waiting = 1
     while waiting and not stop[0]:
         waiting -= 1
         index, first, last = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2]
         depth, modal_depth, rows = stack[waiting, 3], stack[waiting, 4], all_rows[first:last]
         decision = tree.decisions[index]
+        decision[:] = tried[index] = tree.threshold[index] = 0
         decision[YES] = decision[NO] = -1
         pure = _describe(tree, index, targets, rows)
         if pure or depth >= stopping.max_depth or len(rows) < stopping.min_samples_split:
             continue
+        lightest = stopping.min_weight_fraction_leaf * tree.weight[0]
         # A sample that cannot be split, as when it misses a rare class, gives way to the whole node.
-        size = min(len(rows), effort.instances)
+        limited = 64 * stopping.min_samples_leaf > effort.instances or lightest > 0
+        size = len(rows) if limited else min(len(rows), effort.instances)
         while True:
             if size < len(rows):
                 _sample(rows, sample, draws.state, size)
             seen = sample[:size] if size < len(rows) else rows
-            summary = gather(node, targets, seen)
+            summary = gather(node, targets, seen, stopping.min_samples_leaf, lightest)
             split, tried[index] = find_split(
                 table, columns, effort, draws, sets, node, summary, seen, modal_depth, stop
             )

@@ -22,8 +22,9 @@ from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.growth import Grower, Stopping
 from modalsym.trees.pair_discovery import discover_pairs
 from modalsym.trees.pruning import best_first_splits, paying_splits
-from modalsym.trees.search import ALL, Effort
+from modalsym.trees.search import ALL
 from modalsym.trees.structure import Tree
+from modalsym.trees.styles import Style
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.training import Training
 
@@ -74,6 +75,8 @@ class Learner(SchemaMixin, BaseEstimator):
     _criteria: ClassVar[tuple[str, ...]]
     #: The default functions, on series and on more axes.
     _functions: ClassVar[tuple[Sequence[str], Sequence[str]]]
+    #: The cells that `step="auto"` cuts a long axis into.
+    _cells: ClassVar[int]
     _is_forest: ClassVar[bool] = False
 
     def __sklearn_tags__(self) -> Any:
@@ -187,7 +190,7 @@ class Learner(SchemaMixin, BaseEstimator):
         data, selection = problem.data, self._selection(problem)
         features = vocabulary.choose_features(selection.features, data)
         frame = vocabulary.choose_frame(
-            self.step, data, len(features) * len(data) * np.dtype(self._dtype(data)).itemsize
+            self.step, self._cells, data, len(features) * len(data) * np.dtype(self._dtype(data)).itemsize
         )
         Training.require_room(frame, len(features), len(data), self._dtype(data))
         windows = list(
@@ -207,25 +210,21 @@ class Learner(SchemaMixin, BaseEstimator):
     def _most_spots(self, features: int, instances: int) -> int:
         raise NotImplementedError
 
-    def _effort(self, alphabet: Alphabet, columns: int) -> Effort:
-        """`columns` is `max_features` as a count."""
+    def _styles(self, d: int, features: int) -> list[Style]:
         raise NotImplementedError
 
-    def _grower(self, problem: Problem, alphabet: Alphabet | None = None) -> tuple[Alphabet, Grower]:
-        """Code the data, by a known alphabet or by a new one, to which the pair search adds."""
+    def _growers(self, problem: Problem, alphabet: Alphabet | None = None) -> tuple[Alphabet, list[Grower]]:
+        """A grower for each style, on a known alphabet or on a new one, to which the pair search adds."""
         data, count = problem.data, len(problem.data)
         training = Training(alphabet or self._alphabet(problem), data, self._dtype(data), self.n_jobs)
         depth = min(MAX_MODAL_DEPTH, ALL if self.max_modal_depth is None else self.max_modal_depth)
-        named = {None: ALL, "sqrt": math.isqrt(training.features), "log2": training.features.bit_length() - 1}
-        columns = named.get(self.max_features) if self.max_features in named else self.max_features
-        if columns != "auto":
-            columns = max(1, as_count(columns, training.features, math.floor))
-        effort = self._effort(training.alphabet, columns)._replace(
-            random_cuts=self._random_cuts(data), max_modal_depth=depth
-        )
-        if not (self.scopes and data.d):
-            # With no scopes to choose among, the decision of largest gain is taken, and margins only break ties.
-            effort = effort._replace(spot_cost=0.0, relation_cost=0.0, caution=min(effort.caution, 1e-7))
+        asked: dict[str, Any] = {"random_cuts": self.splitter == "random", "max_modal_depth": depth}
+        if self.max_features != "auto":
+            features = training.features
+            named = {None: features, "sqrt": math.isqrt(features), "log2": features.bit_length() - 1}
+            asked["columns"] = max(
+                1, as_count(named.get(self.max_features, self.max_features), features, math.floor)
+            )
         leaf = as_count(self.min_samples_leaf, count)
         stopping = Stopping(
             min(self.max_depth or ALL, (self.max_leaf_nodes or ALL) - 1),
@@ -237,10 +236,11 @@ class Learner(SchemaMixin, BaseEstimator):
         if self.lookahead and depth > 1 and alphabet is None and training.alphabet.relations:
             independence = target_checks.independence(problem.targets, problem.groups)
             discover_pairs(training, problem.targets, independence, thorough=not self._is_forest)
-        return training.alphabet, training.grower(effort, stopping)
-
-    def _random_cuts(self, data: Dataset) -> bool:
-        return self.splitter == "random"
+        styles = [
+            Style(effort._replace(**asked), functions)
+            for effort, functions in self._styles(data.d, training.features)
+        ]
+        return training.alphabet, [training.grower(style, stopping) for style in styles]
 
     def _trimmed(self, tree: Tree) -> Tree:
         if self.max_leaf_nodes:

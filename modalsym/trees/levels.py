@@ -13,7 +13,6 @@ import numpy as np
 from modalsym.runtime.jit import inlined, inner, kernel, uint64
 
 _LARGEST = np.finfo(float).max
-_BUCKETS_PER_LEVEL = 8
 
 
 class Coding(NamedTuple):
@@ -23,6 +22,7 @@ class Coding(NamedTuple):
     levels: np.ndarray
     starts: np.ndarray
     guesses: np.ndarray
+    guess_starts: np.ndarray
     #: For each column, the origin and the scale of its evenly spaced buckets.
     buckets: np.ndarray
 
@@ -31,14 +31,19 @@ class Coding(NamedTuple):
         starts = np.cumsum([0, *(len(own) + 1 for own in levels)])
         infinity = np.array([np.inf])
         joined = np.concatenate([np.empty(0), *(part for own in levels for part in (own, infinity))])
+        # Buckets that outnumber the levels seldom hold two, but too many would not stay in the cache.
+        guess_starts = np.cumsum([0, *(max(2 * len(own), min(8 * len(own), 4096)) + 2 for own in levels)])
         coding = cls(
-            joined, starts, np.zeros(_BUCKETS_PER_LEVEL * len(joined), np.uint32), np.empty((len(levels), 2))
+            joined, starts, np.zeros(guess_starts[-1], np.uint32), guess_starts, np.empty((len(levels), 2))
         )
         _fill_guesses(coding)
         return coding
 
-    def column(self, index: int) -> np.ndarray:
-        return self.levels[self.starts[index] : self.starts[index + 1] - 1]
+    def same_levels(self, column: int, other: int) -> bool:
+        first, second = (
+            self.levels[self.starts[index] : self.starts[index + 1]] for index in (column, other)
+        )
+        return len(first) == len(second) and bool((first == second).all())
 
 
 @inner
@@ -139,7 +144,7 @@ def _fill_guesses(coding: Coding) -> None:
     for column in range(len(coding.buckets)):
         first, stop = coding.starts[column], coding.starts[column + 1]
         levels = coding.levels[first : stop - 1]
-        guesses = coding.guesses[_BUCKETS_PER_LEVEL * first : _BUCKETS_PER_LEVEL * stop]
+        guesses = coding.guesses[coding.guess_starts[column] : coding.guess_starts[column + 1]]
         origin = levels[len(levels) // 32]
         span = levels[-1 - len(levels) // 32] - origin
         scale = len(guesses) / span if 1e-300 < span < np.inf else 1.0
@@ -164,7 +169,7 @@ def encode(
     for k, column in enumerate(columns):
         first, stop = coding.starts[column], coding.starts[column + 1]
         levels = coding.levels[first:stop]
-        guesses = coding.guesses[_BUCKETS_PER_LEVEL * first : _BUCKETS_PER_LEVEL * stop]
+        guesses = coding.guesses[coding.guess_starts[column] : coding.guess_starts[column + 1]]
         origin, scale = coding.buckets[column, 0], coding.buckets[column, 1]
         for row in range(len(values)):
             for i in range(len(buckets)):

@@ -13,11 +13,12 @@ from modalsym.checking.checker import check_many
 from modalsym.data.dataset import Dataset
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL
-from modalsym.trees.growth import Stopping
+from modalsym.trees.growth import Stopping, grow
 from modalsym.trees.pair_search import CUTS, Atom, Pair, PairSearch
 from modalsym.trees.pruning import chance_level, evidence
 from modalsym.trees.rules import leaf_formulas
 from modalsym.trees.search import Effort
+from modalsym.trees.styles import Style
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.targets import make_targets
 from modalsym.trees.training import MAX_PAIRS, Training
@@ -95,7 +96,9 @@ def _best_single(training: Training, classes: np.ndarray, rows: np.ndarray) -> t
     targets = make_targets(
         classes, int(classes.max()) + 1, np.bincount(rows, minlength=len(classes)).astype(float), True
     )
-    stump, tried = training.grower(effort, Stopping(max_depth=1)).grow(targets, 0, np.zeros(1, bool))
+    ((stump, tried),) = grow(
+        [(training.grower(Style(effort), Stopping(max_depth=1)), targets, 0)], np.zeros(1, bool)
+    )
     return (
         next(leaf_formulas(training.alphabet, stump))[1],
         evidence(stump, False)[0],

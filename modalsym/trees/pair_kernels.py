@@ -102,7 +102,7 @@ def sweep_both(
                 own = keys[i, low:high]
                 for cut in range(len(own)):
                     own[cut] = max(own[cut], answer)
-    summary = gather(node, targets, rows)
+    summary = gather(node, targets, rows, int64(1), 0.0)
     for cut in range(len(found)):
         for i in range(len(rows)):
             node.keys[i] = keys[i, cut]

@@ -41,19 +41,22 @@ class Effort(NamedTuple):
     relations: int = ALL
     #: How many of the columns are tried under each relation.
     related_columns: int = ALL
+    #: A smaller node than this tries no relation.
+    related_from: int = 0
     #: The chance that a node is offered the pair formulas.
     pairs: float = 1.0
     #: A larger node compares its candidates on a sample of this size.
     instances: int = ALL
     random_cuts: bool = False
-    #: A candidate's gain counts for less by these shares if it has a scope, a spot or a relation ...
+    #: A candidate's gain counts for less by these shares if it has a scope, a spot or a relation.
     scope_cost: float = 0.0
     spot_cost: float = 0.0
     relation_cost: float = 0.0
-    #: This share of the merit is the gain that is left if the threshold is blurred ...
+    #: This share of the merit is the gain that is left if the threshold is blurred, which favours a wide
+    #: margin. The default only breaks ties.
     caution: float = 1e-7
-    #: ... by this many standard deviations either way. It favours a wide margin.
-    blur: float = 0.5
+    #: Whether a spot is tried in both directions, which differ in where they send a missing value.
+    both_ways: bool = False
     max_modal_depth: int = ALL
 
 
@@ -170,64 +173,82 @@ def find_split(
     best, tried, state = Split(-1.0, 0.0, 0, 0, 0, True, 0, 0), 0, draws.state
     d = len(table.layout.cells)
     pairs = columns.count - columns.features if draw(state, 1 << 20) < effort.pairs * (1 << 20) else 0
-    relations = effort.relations if 0 < modal_depth < effort.max_modal_depth else 0
+    may_move = 0 < modal_depth < effort.max_modal_depth and len(rows) >= effort.related_from
+    relations = effort.relations * may_move
     shuffle_in(state, draws.relations, 0, relations)
     # More columns are drawn for as long as none of them can split the node.
-    for first in range(0, columns.features, effort.columns):
-        drawn = min(effort.columns, columns.features - first)
+    for first in range(0, len(draws.columns), effort.columns):
+        drawn = min(effort.columns, len(draws.columns) - first)
         shuffle_in(state, draws.columns, first, first + drawn)
+        # U goes first and so wins a tie, for it leaves an anchor that relations can start from.
         for turn in range(relations + 2 if d else 1):
-            relation = draws.relations[turn - 2] if turn > 1 else IDENTITY if turn else GLOBAL
-            depth = modal_depth + (relation != IDENTITY) if relation != GLOBAL else min(d, 1)
+            relation = draws.relations[turn - 2] + 2 if turn > 1 else turn
+            depth = min(d, 1) if relation == GLOBAL else modal_depth + (relation != IDENTITY)
             if relation != GLOBAL:
                 reach(table, sets, rows, relation)
             own = drawn if relation == GLOBAL else min(drawn, effort.related_columns)
             for choice in range(own + pairs):
-                is_pair = choice >= own
-                column = (
-                    columns.features + choice - own
-                    if is_pair
-                    else draws.columns[first + (choice + turn * own) % drawn]
-                )
+                column = draws.columns[first + (choice + turn * own) % drawn]
+                if choice >= own:
+                    column = columns.features + choice - own
                 if depth + columns.modal_depths[column] > effort.max_modal_depth or stop[0]:
                     continue
-                scopes, spots = (
-                    (effort.scopes, effort.spots) if relation == GLOBAL and not is_pair else (1, 0)
-                )
+                is_pair, scopes, spots = choice >= own, 1, 0
                 if relation == GLOBAL and not is_pair:
+                    scopes, spots = effort.scopes, effort.spots
                     shuffle_in(state, draws.scopes, 0, scopes)
                     shuffle_in(state, draws.spots, 0, spots)
-                levels = columns.levels[columns.level_starts[column] : columns.level_starts[column + 1] - 1]
-                for option in range(1 if is_pair else 2 * scopes + spots):
-                    scope, above, cost = 0, option % 2 == 0, effort.relation_cost * (relation > IDENTITY)
+                for option in range(1 if is_pair else 2 * scopes + (spots << effort.both_ways)):
+                    scope, above = 0, option % 2 == 0
                     if option >= 2 * scopes:
-                        # On one world both directions split alike, and differ in the side that is anchored.
-                        scope, cost = ~draws.spots[option - 2 * scopes], effort.spot_cost
-                        above = not (effort.random_cuts and d) or draw(state, 2) == 0
+                        scope = ~draws.spots[option - 2 * scopes >> effort.both_ways]
+                        # Where one world has a value both directions split alike, but anchor different sides.
+                        if not effort.both_ways:
+                            above = not (effort.random_cuts and d) or draw(state, 2) == 0
                     elif relation == GLOBAL and not is_pair:
                         scope = draws.scopes[option // 2]
-                        cost = effort.scope_cost * (scope > 0)
                     load_keys(table, columns, sets, node, rows, relation, scope, column, above, option == 0)
                     low, high = key_range(node, len(rows))
-                    if low == high:
-                        continue
-                    tried += 1
-                    cut = low + draw(state, high - low) if effort.random_cuts else 0
-                    gain, below, over = (
-                        (gain_at(node, summary, cut), low, high)
-                        if effort.random_cuts
-                        else best_cut(node, summary, low, high)
-                    )
-                    merit = gain * (1 - cost)
-                    if gain < 0 or merit < best.merit:
-                        continue
-                    if effort.random_cuts:
-                        below, over = keys_around(node, len(rows), cut, low, high)
-                    if effort.caution and not is_pair:
-                        blurred = blurred_gain(node, summary, levels, below, over, effort.blur)
-                        merit -= effort.caution * max(0.0, gain - blurred) * (1 - cost)
-                    if merit > best.merit * (1 + 1e-11):
-                        best = Split(merit, gain, relation, scope, column, above, below, over)
+                    if low < high:
+                        tried += 1
+                        candidate = Split(0.0, 0.0, relation, scope, column, above, low, high)
+                        best = _better(best, candidate, columns, effort, state, node, summary)
         if best.merit >= 0:
             break
     return best, tried
+
+
+@inlined
+def _better(
+    best: Split,
+    candidate: Split,
+    columns: Columns,
+    effort: Effort,
+    state: np.ndarray,
+    node: Node,
+    summary: Summary,
+) -> Split:
+    """The best so far, or the candidate with its threshold chosen. It comes with its lowest and highest key."""
+    _, _, relation, scope, column, above, low, high = candidate
+    cost = effort.spot_cost if scope < 0 else effort.scope_cost if scope else 0.0
+    worth = 1 - cost - effort.relation_cost * (relation > IDENTITY)
+    if effort.random_cuts:
+        cut = low + draw(state, high - low)
+        gain = gain_at(node, summary, cut)
+        if gain < 0 or gain * worth < best.merit:
+            return best
+        below, over = keys_around(node, summary.size, cut, low, high)
+    else:
+        gain, below, over = best_cut(node, summary, low, high)
+        if gain < 0 or gain * worth < best.merit:
+            return best
+    merit = gain * worth
+    if effort.caution and column < columns.features:
+        levels = columns.levels[columns.level_starts[column] : columns.level_starts[column + 1] - 1]
+        merit -= effort.caution * worth * max(0.0, gain - blurred_gain(node, summary, levels, below, over))
+    # Rounding must not decide a tie.
+    return (
+        Split(merit, gain, relation, scope, column, above, below, over)
+        if merit > best.merit * (1 + 1e-11)
+        else best
+    )

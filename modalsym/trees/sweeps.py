@@ -13,6 +13,9 @@ import numpy as np
 from modalsym.runtime.jit import inlined, inner, int64, uint64
 from modalsym.runtime.simd import SLACK, bits_in_range, popcount
 
+#: How far a blurred threshold reaches either way, in standard deviations of the keys' values.
+_BLUR = 0.6
+
 
 class Targets(NamedTuple):
     slots: np.ndarray
@@ -40,14 +43,9 @@ class Node(NamedTuple):
     keys: np.ndarray
     #: Three rows of scratch space for sorting.
     order: np.ndarray
-    logs: np.ndarray
-    entropy: bool
-    fewest: int
-    lightest: float
 
     @classmethod
-    def empty(cls, targets: Targets, fewest: int = 1, lightest: float = 0.0) -> "Node":
-        """`fewest` instances and the `lightest` weight are what a side of a split must hold."""
+    def empty(cls, targets: Targets) -> "Node":
         size, slots = len(targets.slots), targets.slot_count
         return cls(
             np.empty(size, np.uint32),
@@ -58,10 +56,6 @@ class Node(NamedTuple):
             np.empty((slots, -(-size // 64)), np.uint64),
             np.empty(size + SLACK, np.uint16),
             np.empty((3, max(size, 512)), np.uint32),
-            targets.logs,
-            targets.entropy,
-            fewest,
-            lightest,
         )
 
 
@@ -74,6 +68,11 @@ class Summary(NamedTuple):
     purity: float
     #: Whether every amount is 1, so that counting bits can stand in for adding.
     plain: bool
+    #: The instances and the weight that each side of a split must hold.
+    fewest: int
+    lightest: float
+    entropy: bool
+    logs: np.ndarray
 
 
 @inlined
@@ -92,7 +91,7 @@ def purity(entropy: bool, logs: np.ndarray, terms: float, weight: float) -> floa
 
 
 @inner
-def gather(node: Node, targets: Targets, rows: np.ndarray) -> Summary:
+def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest: float) -> Summary:
     """Load a node with these instances. Only the slots that occur are numbered."""
     numbers, used, weight, mean, plain = node.left, 0, 0.0, 0.0, not targets.numeric
     for row in rows:
@@ -116,8 +115,19 @@ def gather(node: Node, targets: Targets, rows: np.ndarray) -> Summary:
         plain &= targets.weights[row] == 1
     terms = 0.0
     for slot in range(used):
-        terms += _term(node.entropy, node.logs, node.totals[slot])
-    return Summary(len(rows), used, weight, terms, purity(node.entropy, node.logs, terms, weight), plain)
+        terms += _term(targets.entropy, targets.logs, node.totals[slot])
+    return Summary(
+        len(rows),
+        used,
+        weight,
+        terms,
+        purity(targets.entropy, targets.logs, terms, weight),
+        plain,
+        fewest,
+        lightest,
+        targets.entropy,
+        targets.logs,
+    )
 
 
 @inlined
@@ -172,20 +182,24 @@ def best_cut(node: Node, summary: Summary, low: int, high: int) -> tuple[float, 
         left[slot] = 0.0
     left_terms, right_terms, left_weight = 0.0, summary.terms, 0.0
     best, place, noise = -np.inf, 0, 1e-11 * summary.terms
-    for i in range(size - node.fewest):
+    for i in range(size - summary.fewest):
         instance = order[i]
         slot, amount = node.slots[instance], node.amounts[instance]
         before, rest = left[slot], node.totals[slot] - left[slot]
         left[slot] = before + amount
-        left_terms += _term(node.entropy, node.logs, before + amount) - _term(node.entropy, node.logs, before)
-        right_terms += _term(node.entropy, node.logs, rest - amount) - _term(node.entropy, node.logs, rest)
+        left_terms += _term(summary.entropy, summary.logs, before + amount) - _term(
+            summary.entropy, summary.logs, before
+        )
+        right_terms += _term(summary.entropy, summary.logs, rest - amount) - _term(
+            summary.entropy, summary.logs, rest
+        )
         left_weight += node.weights[instance]
         right_weight = summary.weight - left_weight
-        score = purity(node.entropy, node.logs, left_terms, left_weight) + purity(
-            node.entropy, node.logs, right_terms, right_weight
+        score = purity(summary.entropy, summary.logs, left_terms, left_weight) + purity(
+            summary.entropy, summary.logs, right_terms, right_weight
         )
-        allowed = (keys[instance] != keys[order[i + 1]]) & (i + 1 >= node.fewest)
-        allowed &= (min(left_weight, right_weight) >= node.lightest) & (right_weight > 0)
+        allowed = (keys[instance] != keys[order[i + 1]]) & (i + 1 >= summary.fewest)
+        allowed &= (min(left_weight, right_weight) >= summary.lightest) & (right_weight > 0)
         best, place = (score, i) if allowed & (score > best + noise / summary.weight) else (best, place)
     if best == -np.inf:
         return -1.0, low, high
@@ -208,6 +222,13 @@ def gain_at(node: Node, summary: Summary, cut: int) -> float:
                 left[slot] += own
                 count += own
         left_weight = count
+    elif summary.slots == 1:  # a sum in a register is several times as fast as one in memory
+        amount = 0.0
+        for i in range(size):
+            share = float(node.keys[i] <= cut)
+            amount, left_weight = amount + node.amounts[i] * share, left_weight + node.weights[i] * share
+            count += node.keys[i] <= cut
+        left[0] = amount
     else:
         for i in range(size):
             goes_left = node.keys[i] <= cut
@@ -216,12 +237,12 @@ def gain_at(node: Node, summary: Summary, cut: int) -> float:
             count += goes_left
     right_weight = summary.weight - left_weight
     if (
-        min(count, size - count) < node.fewest
-        or min(left_weight, right_weight) < node.lightest
+        min(count, size - count) < summary.fewest
+        or min(left_weight, right_weight) < summary.lightest
         or right_weight <= 0
     ):
         return -1.0
-    return _gain(node, summary, left_weight, node.logs)
+    return _gain(node, summary, left_weight, summary.logs)
 
 
 @inlined
@@ -229,10 +250,10 @@ def _gain(node: Node, summary: Summary, left_weight: float, logs: np.ndarray) ->
     """The gain of sending the amounts in `node.left` one way."""
     left_terms = right_terms = 0.0
     for slot in range(summary.slots):
-        left_terms += _term(node.entropy, logs, node.left[slot])
-        right_terms += _term(node.entropy, logs, node.totals[slot] - node.left[slot])
-    score = purity(node.entropy, logs, left_terms, left_weight)
-    score += purity(node.entropy, logs, right_terms, summary.weight - left_weight)
+        left_terms += _term(summary.entropy, logs, node.left[slot])
+        right_terms += _term(summary.entropy, logs, node.totals[slot] - node.left[slot])
+    score = purity(summary.entropy, logs, left_terms, left_weight)
+    score += purity(summary.entropy, logs, right_terms, summary.weight - left_weight)
     return max(0.0, score - summary.purity)
 
 
@@ -247,17 +268,15 @@ def keys_around(node: Node, size: int, cut: int, low: int, high: int) -> tuple[i
 
 
 @inlined
-def blurred_gain(
-    node: Node, summary: Summary, levels: np.ndarray, below: int, above: int, blur: float
-) -> float:
-    """The gain between two keys if an instance within `blur` deviations of the threshold goes partly to each side."""
+def blurred_gain(node: Node, summary: Summary, levels: np.ndarray, below: int, above: int) -> float:
+    """The gain between two keys if an instance near the threshold goes partly to each side."""
     last, left = len(levels) - 1, node.left
     threshold = levels[below - 1] / 2 + levels[min(above - 1, last)] / 2
     total = squares = 0.0
     for i in range(summary.size):
         offset = levels[uint64(min(node.keys[i] - 1, last))] - threshold
         total, squares = total + node.weights[i] * offset, squares + node.weights[i] * offset * offset
-    slope = summary.weight / (2 * blur * math.sqrt(summary.weight * squares - total * total))
+    slope = summary.weight / (2 * _BLUR * math.sqrt(summary.weight * squares - total * total))
     if not 0 < slope < np.inf:
         return 0.0
     for slot in range(summary.slots):
@@ -267,4 +286,4 @@ def blurred_gain(
         share = min(1.0, max(0.0, 0.5 - slope * (levels[uint64(min(node.keys[i] - 1, last))] - threshold)))
         left[node.slots[i]] += node.amounts[i] * share
         left_weight += node.weights[i] * share
-    return _gain(node, summary, left_weight, node.logs[:0])
+    return _gain(node, summary, left_weight, summary.logs[:0])

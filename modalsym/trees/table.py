@@ -198,19 +198,15 @@ def build_table(
     def fill(task: tuple[slice, Sequence[int], dict[f.Feature, list[int]]]) -> None:
         rows, variables, functions = task
         lanes, height = read_lanes(data, rows, frame, variables), rows.stop - rows.start
+        codes, coded_by = np.empty((len(variables), height, *frame.shape, 1), table.codes.dtype), None
         for feature, own in functions.items():
             indices = np.array(own) + first
             if feature.function in _POINTWISE:
-                codes = np.empty((len(indices), height, *frame.shape, 1), table.codes.dtype)
-                values = np.require(lanes.points, requirements=["C", "W"]).reshape(1, len(indices), -1)
-                encode(
-                    coding,
-                    indices,
-                    values,
-                    codes.reshape(-1),
-                    np.arange(len(indices)) * height * points,
-                    (0, 1),
-                )
+                # In training, `min` and `max` of a variable have the same levels.
+                if coded_by is None or not all(map(coding.same_levels, indices, coded_by)):
+                    values = np.require(lanes.points, requirements=["C", "W"]).reshape(1, len(indices), -1)
+                    starts, coded_by = np.arange(len(indices)) * height * points, indices
+                    encode(coding, indices, values, codes.reshape(-1), starts, (0, 1))
                 for index, own_codes in zip(indices, codes, strict=True):
                     _fill_extreme(table.column(index)[rows], own_codes, frame, feature.function)
                 continue

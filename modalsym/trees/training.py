@@ -9,11 +9,13 @@ from modalsym.data.dataset import Dataset
 from modalsym.errors import LimitError
 from modalsym.logic import formulas as f
 from modalsym.logic.frames import Frame
+from modalsym.runtime.simd import SLACK
 from modalsym.runtime.threads import chunks, in_threads
-from modalsym.trees.alphabet import IDENTITY, Alphabet
+from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.growth import Grower, Stopping
 from modalsym.trees.levels import Coding
-from modalsym.trees.search import Columns, Effort, fill_extremes
+from modalsym.trees.search import Columns, fill_extremes
+from modalsym.trees.styles import Style
 from modalsym.trees.table import TRUTH_LEVEL, build_table, distinct_shapes, empty_table, fit_levels, lay_out
 
 MAX_TABLE_BYTES = 1 << 33
@@ -62,30 +64,19 @@ class Training:
         self.alphabet = replace(self.alphabet, columns=(*self.alphabet.columns, formula))
         self._fill(len(self.alphabet.columns) - 1)
 
-    def grower(self, effort: Effort, stopping: Stopping) -> Grower:
-        alphabet = self.alphabet
-        spots = len(alphabet.spots) - (
-            alphabet.start is not None
-        )  # the start is the last, and is not searched
+    def grower(self, style: Style, stopping: Stopping) -> Grower:
+        alphabet, (effort, functions) = self.alphabet, style
+        spots = len(alphabet.spots) if alphabet.start is None else alphabet.start  # the start comes last
         depths = np.array([getattr(column, "modal_depth", 0) for column in alphabet.columns], np.int64)
-        columns = Columns(
-            self.features,
-            len(depths),
-            self.coding.levels,
-            self.coding.starts,
-            self.exact,
-            depths,
-            self.extremes,
-        )
-        choices = (
-            np.arange(self.extremes.shape[1]),
-            np.arange(spots),
-            np.arange(len(alphabet.relations)) + IDENTITY + 1,
-        )
+        levels = self.coding.levels, self.coding.starts, self.exact
+        columns = Columns(self.features, len(depths), *levels, depths, self.extremes)
+        names = [column.function for column in alphabet.columns if isinstance(column, f.Feature)]
+        features = np.flatnonzero([functions is None or name in functions for name in names])
         effort = effort._replace(
-            columns=min(effort.columns, self.features),
-            scopes=min(effort.scopes, len(choices[0])),
+            columns=min(effort.columns, len(features)),
+            scopes=min(effort.scopes, self.extremes.shape[1]),
             spots=min(effort.spots, spots),
             relations=min(effort.relations, len(alphabet.relations)),
+            both_ways=not (alphabet.d or self.table.codes[:-SLACK].all()),
         )
-        return Grower(self.table, columns, effort, stopping, alphabet.start is not None, *choices)
+        return Grower(self.table, columns, effort, stopping, alphabet.start is not None, features, spots)

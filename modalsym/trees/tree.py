@@ -9,22 +9,23 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.runtime.threads import in_background
-from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
+from modalsym.trees.growth import grow
 from modalsym.trees.pruning import significant_splits
 from modalsym.trees.rules import Rule
-from modalsym.trees.search import ALL, Effort
 from modalsym.trees.structure import Tree
+from modalsym.trees.styles import Style, tree_style
 from modalsym.trees.targets import independence
 
-TUNE = dict(scope_cost=0.02, spot_cost=0.05, relation_cost=0.02, caution=0.8, blur=0.6)
-CAP = [20000]
+#: The most (feature, spot) candidates that a node tries, and the most over all the instances at the root.
+_SPOT_CANDIDATES, _SPOT_WORK = 12_000, 20_000_000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ModalTree(TreeModel):
     prune: bool | str = "auto"
 
+    _cells: ClassVar[int] = 24
     _functions: ClassVar[Any] = (
         ("min", "max", "mean", "std", "slope", "roughness"),
         ("min", "max", "mean", "std", "roughness"),
@@ -33,12 +34,12 @@ class ModalTree(TreeModel):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn a tree. Instances of one of the `groups`, such as a subject's trials, are not separate evidence."""
         problem = self._problem(X, y, sample_weight, groups)
-        alphabet, grower = self._grower(problem)
+        alphabet, (grower,) = self._growers(problem)
         draws = self.max_features is not None or self.splitter == "random" or self.random_state is not None
         seed = check_random_state(self.random_state).randint(1 << 31) if draws else 0
         stop = np.zeros(1, bool)
-        grow = functools.partial(grower.grow, problem.targets, stop=stop)
-        ((tree, tried),) = in_background(grow, [seed], 1, lambda: stop.fill(True))
+        growing = grow([(grower, problem.targets, seed)], stop)
+        ((tree, tried),) = in_background(next, [growing], 1, lambda: stop.fill(True))
         sized = self.max_depth or self.max_leaf_nodes or self.ccp_alpha or self.min_impurity_decrease
         if not sized if self.prune == "auto" else self.prune:
             share = independence(problem.targets, problem.groups)
@@ -47,21 +48,10 @@ class ModalTree(TreeModel):
         return self
 
     def _most_spots(self, features: int, instances: int) -> int:
-        return max(4, min(CAP[0], 20_000_000 // instances) // features)
+        return max(4, min(_SPOT_CANDIDATES, _SPOT_WORK // instances) // features)
 
-    def _effort(self, alphabet: Alphabet, columns: Any) -> Effort:
-        return Effort(
-            columns=ALL if columns == "auto" else columns,
-            scopes=ALL,
-            spots=ALL,
-            relations=ALL,
-            related_columns=ALL,
-            pairs=1.0,
-            instances=4096 if alphabet.d else ALL,
-            random_cuts=False,
-            max_modal_depth=ALL,
-            **TUNE,
-        )
+    def _styles(self, d: int, features: int) -> list[Style]:
+        return [tree_style(d, self.scopes)]
 
     @property
     def tree_(self) -> Tree:

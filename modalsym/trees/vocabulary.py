@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from modalsym.checking.scopes import at_worlds
+from modalsym.checking.scopes import at_worlds, clamp
 from modalsym.checking.validation import validate
 from modalsym.data.dataset import Dataset, world_bounds
 from modalsym.errors import DataError, ModalsymError
@@ -21,9 +21,9 @@ from modalsym.logic.frames import Frame
 from modalsym.logic.parsing import parse_feature
 from modalsym.trees.alphabet import OPEN
 
-#: `step="auto"` keeps every point of an axis up to this long, and else cuts it into about so many cells ...
-FINE_EXTENT, COARSE_CELLS = 32, 18
-#: ... and then coarsens further, to stay within so many worlds and so many bytes of table.
+#: `step="auto"` keeps every point of an axis up to this long ...
+FINE_EXTENT = 32
+#: ... unless that would pass so many worlds, or so many bytes of table.
 AUTO_WORLDS, AUTO_BYTES = 1500, 1 << 30
 _WITH_PARAMETER = re.compile(r"(\w+)\(\s*([0-9]*\.?[0-9]+)\s*\)")
 
@@ -71,11 +71,11 @@ def _expanded(name: str) -> Iterable[str]:
     return FUNCTIONS
 
 
-def choose_frame(step: Any, data: Dataset, bytes_per_world: int) -> Frame:
-    """The frame of the largest extents, at the step asked for."""
+def choose_frame(step: Any, cells: int, data: Dataset, bytes_per_world: int) -> Frame:
+    """The frame of the largest extents, at the step asked for. "auto" cuts a long axis into about so many `cells`."""
     shape = data.shape[2:]
     if isinstance(step, str) and step == "auto":
-        steps = [1 if extent <= FINE_EXTENT else -(-extent // COARSE_CELLS) for extent in shape]
+        steps = [1 if extent <= FINE_EXTENT else -(-extent // cells) for extent in shape]
         frame, most = Frame.of(shape, steps or [1]), min(AUTO_WORLDS, max(3, AUTO_BYTES // bytes_per_world))
         # Coarsening all long axes together keeps square images square.
         while frame.size > most:
@@ -91,14 +91,21 @@ def choose_frame(step: Any, data: Dataset, bytes_per_world: int) -> Frame:
 
 
 def choose_scopes(frame: Frame, windows: Sequence[tuple[f.Run, ...]], rich: bool) -> tuple[f.Formula, ...]:
-    """Bounds on the size, the halves and quarters of each axis or else `windows`, and if `rich` both together."""
+    """Bounds on the size; the halves and quarters of each axis, or else `windows`; and if `rich` both together."""
     cell, whole = math.prod(frame.step), math.prod(frame.shape)
-    counts = [count for count in (2**power for power in range(1, 20)) if count * cell < whole]
-    sizes: list[f.Formula] = [f.Size(">=", float(count * cell)) for count in counts]
-    small: list[f.Formula] = [f.Size("<=", float(count * cell)) for count in counts[:-1]]
+    counts = [count * 2**power for power in range(20) for count in ((2, 3) if rich else (2,))]
+    counts = [count for count in counts if count * cell < whole]
+    large: list[f.Formula] = [f.Size(">=", float(count * cell)) for count in counts]
+    small: list[f.Formula] = [] if rich else [f.Size("<=", float(count * cell)) for count in counts[:-1]]
     places: list[f.Formula] = [f.Within(runs) for runs in windows or _parts(frame)]
-    both = [place & size for place in places for size in sizes[:2]] if rich else []
-    return tuple(dict.fromkeys([f.TRUE, *sizes, *small, *places, *both]))
+    extents = np.array([frame.shape])
+    both = [
+        place & size
+        for place in (places if rich else [])
+        for count, size in zip(counts[:5], large, strict=False)
+        if isinstance(place, f.Within) and count * cell < np.diff(clamp(place.runs, extents)).prod()
+    ]
+    return tuple(dict.fromkeys([f.TRUE, *large, *small, *places, *both]))
 
 
 def _parts(frame: Frame) -> list[tuple[f.Run, ...]]:

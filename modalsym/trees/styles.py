@@ -1,0 +1,45 @@
+"""How hard, and among what, a tree searches. The numbers were chosen by cross-validation on training splits."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from modalsym.trees.search import Effort
+
+
+class Style(NamedTuple):
+    effort: Effort
+    #: The functions that the tree keeps to, or None for all.
+    functions: Collection[str] | None = None
+
+
+def tree_style(d: int, scoped: bool) -> Style:
+    """Everything is tried. Among so many scopes some win by chance, so a plainer decision wins a near tie."""
+    if not d:
+        return Style(Effort())
+    if not scoped:
+        return Style(Effort(instances=4096))
+    return Style(Effort(instances=4096, scope_cost=0.02, spot_cost=0.05, relation_cost=0.02, caution=0.8))
+
+
+def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_features: bool) -> list[Style]:
+    """The styles that a forest's trees take in turn. Trees that differ in style err on different instances."""
+    root = math.sqrt(features)
+    if not d:
+        return [Style(Effort(columns=math.ceil(max(1.5 * root, numeric * features / 2)), caution=0.0))]
+    plain = Effort(columns=max(6, int(root)), instances=1024, pairs=0.7, caution=0.0)
+    if not scoped:
+        return [Style(plain)]
+    narrow = plain._replace(
+        columns=max(4, int(0.8 * root)), scopes=3, spots=2, relations=1, related_columns=4, related_from=8
+    )
+    wide = narrow._replace(columns=max(12, int(2.2 * root)), relations=0)
+    relational = plain._replace(
+        scopes=1, spots=0, relations=4 if d == 1 else 2, related_columns=9, related_from=4
+    )
+    families = (("slope", "deriv"), ("mean", "slope", "bulge")) if d == 1 else (("mean",), ("min", "max"))
+    return [
+        Style(wide),
+        Style(relational),
+        *(Style(narrow, None if own_features else family) for family in families),
+    ]
