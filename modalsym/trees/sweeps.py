@@ -225,7 +225,7 @@ def gain_at(node: Node, summary: Summary, cut: int) -> float:
     elif summary.slots == 1:  # a sum in a register is several times as fast as one in memory
         amount = 0.0
         for i in range(size):
-            share = float(node.keys[i] <= cut)
+            share = 1.0 * (node.keys[i] <= cut)
             amount, left_weight = amount + node.amounts[i] * share, left_weight + node.weights[i] * share
             count += node.keys[i] <= cut
         left[0] = amount
