@@ -38,7 +38,7 @@ READING: dict[str, dict[str, Any]] = {
     "band_axis": {"type": int, "metavar": "N", "help": "the axis of a cube's bands (the last)"},
 }
 #: Those that describe the study and not one file, and so stay with a model for its later data.
-_LASTING = ("label", "id", "time", "ignore", "gaps", "dayfirst", "patch_size", "band_axis")
+_LASTING = ("label", "id", "time", "groups", "ignore", "gaps", "dayfirst", "patch_size", "band_axis")
 DATA_HELP = "a .ts, .arff, CSV, Excel, Parquet, .npy, .npz or .mat file, an image, or a folder of files"
 
 

@@ -13,6 +13,7 @@ from modalsym.errors import ModalsymError, unknown_name
 MODELS = {
     "tree": ("ModalTreeClassifier", "ModalTreeRegressor"),
     "forest": ("ModalForestClassifier", "ModalForestRegressor"),
+    "rules": ("RuleList",),
     "mefs": ("MEFS",),
     "fsmsid": ("FSMSID",),
     "functional-knn": ("FunctionalKNN",),
@@ -89,6 +90,9 @@ def add_learner_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--classic", action="store_true", help="the learner of the literature: min, max, step 1"
     )
+    group.add_argument(
+        "--select", type=_selection, metavar="N", help="first select so many columns, or by mefs, in each fit"
+    )
     for name, settings in _PARAMETERS.items():
         group.add_argument(flag(name), *_ALIASES.get(name, ()), **settings)
     group.add_argument(
@@ -97,6 +101,10 @@ def add_learner_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="any other parameter"
     )
+
+
+def _selection(text: str) -> int | str:
+    return text if text == "mefs" else count(text)
 
 
 def _seed(text: str) -> int:
@@ -117,6 +125,8 @@ def build_model(args: argparse.Namespace, numeric: bool, d: int) -> Any:
     if "relations" in given:
         given["relations"] = _relations(given["relations"], d)
     given = (CLASSIC if args.classic else {}) | given
+    if args.select:
+        given["features"] = _selector(args, given.get("features"), numeric)
     known = model.get_params()
     for name in given.keys() - known.keys():
         raise ModalsymError(f"{flag(name)} does not apply to a {type(model).__name__}.")
@@ -126,6 +136,22 @@ def build_model(args: argparse.Namespace, numeric: bool, d: int) -> Any:
         if name not in known:
             raise ModalsymError(unknown_name("parameter", name, known))
     return model.set_params(**dict(args.set))
+
+
+def _selector(args: argparse.Namespace, features: Any, numeric: bool) -> Any:
+    import modalsym as ms
+
+    if args.model not in ("tree", "forest"):
+        raise ModalsymError("--select applies to a tree or a forest.")
+    if args.select == "mefs":
+        return ms.MEFS(features)
+    return ms.FeatureSelector(
+        features=features,
+        supervised=("mutual_info", args.select),
+        validation=None,
+        target="numeric" if numeric else "classes",
+        random_state=args.random_state,
+    )
 
 
 def _relations(text: str, d: int) -> list[str]:

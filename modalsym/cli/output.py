@@ -109,7 +109,7 @@ def csv_text(table: pd.DataFrame) -> str:
     """CSV without the index, in which no text is a spreadsheet's formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        map(_inert, row) for row in [table.columns, *_rows(table)]
+        map(_inert, row) for row in [list(table.columns), *_rows(table)]
     )
     return text.getvalue()
 

@@ -2,16 +2,19 @@
 
 modalsym rules model.json
 modalsym rules forest.json test.ts --top 20 --csv
+modalsym rules forest.json train.ts --summarize --save short.json
 """
 
 from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from modalsym.cli import inputs
 from modalsym.cli.output import add_output_options, check_output, emit, note
+from modalsym.errors import ModalsymError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--style", choices=("ascii", "unicode", "latex"), default="ascii", help="of the formulas"
     )
+    parser.add_argument(
+        "--summarize",
+        action="store_true",
+        help="boil a forest down to an ordered list; DATA is its training data",
+    )
+    parser.add_argument("--save", metavar="MODEL", help="save that list as a model")
     inputs.add_reading_options(parser)
     add_output_options(parser)
 
@@ -41,7 +50,15 @@ def run(args: argparse.Namespace) -> None:
     from modalsym.trees import scoring
 
     check_output(args.output, args.model, args.data, args.label)
+    check_output(args.save, args.model, args.data, args.label)
+    if args.save and not args.summarize:
+        raise ModalsymError("--save is for the list that --summarize makes. -o writes the table.")
+    if args.save and args.output and Path(args.save).resolve() == Path(args.output).resolve():
+        raise ModalsymError("--save and -o each need a file of their own.")
     model = inputs.load_model(args.model, "rules_", "has no rules")
+    if args.summarize:
+        _summarize(args, model)
+        return
     most = args.top or (_BEST_OF_A_FOREST if hasattr(model, "estimators_") else None)
     rules = model.rules_[:most]
     if args.data:
@@ -50,6 +67,21 @@ def run(args: argparse.Namespace) -> None:
     if len(rules) < len(model.rules_):
         note(f"The first {len(rules)} of {len(model.rules_)} rules. --top N shows more.")
     emit(args, "rules", rules_table(rules, args.style))
+
+
+def _summarize(args: argparse.Namespace, forest: Any) -> None:
+    import modalsym as ms
+
+    if not args.data:
+        raise ModalsymError("--summarize needs the forest's training data after the model.")
+    record = inputs.read_data(args.data, args, forest)
+    labels, size = inputs.labels_of(record, args.data), {"max_rules": args.top} if args.top else {}
+    summary: Any = ms.summarize(forest, record.data, labels, groups=record.groups, **size)
+    if args.save:
+        summary.read_options_ = getattr(forest, "read_options_", {})
+        ms.save(summary, args.save)
+    emit(args, "rules", rules_table(summary.rules_, args.style), fidelity=summary.fidelity_)
+    note(f"The first rule that is true decides. Agreement with the forest, held out: {summary.fidelity_:.1%}")
 
 
 def rules_table(rules: Sequence[Rule], style: str = "ascii") -> pd.DataFrame:

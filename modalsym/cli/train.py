@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from modalsym.cli import inputs
 from modalsym.cli.learners import add_learner_options, build_model
 from modalsym.cli.output import add_output_options, check_output, json_text, note, printable, table_text
+from modalsym.cli.rules import rules_table
 from modalsym.cli.scores import confusion_text, scores_json, scores_text
 from modalsym.errors import ModalsymError
 
@@ -98,6 +99,10 @@ def _sections(model: Any, scores: dict[str, Scores]) -> list[str]:
         sections.append("\n".join(map(printable, ms.export_text(model).rstrip().split("\n"))))
     elif hasattr(model, "importances"):
         sections.append(table_text(model.importances().head(10).reset_index()))
+    elif hasattr(model, "rules_"):
+        sections.append(table_text(rules_table(model.rules_)))
+    elif hasattr(model, "get_feature_names_out"):
+        sections.append("\n".join(["Selected:", *map(printable, model.get_feature_names_out())]))
     sections.append(scores_text(scores))
     name, last = list(scores.items())[-1]
     if last.confusion is not None and len(last.confusion) <= _LARGEST_CONFUSION:
@@ -108,6 +113,8 @@ def _sections(model: Any, scores: dict[str, Scores]) -> list[str]:
 def _document(model: Any, scores: dict[str, Scores]) -> dict[str, Any]:
     document: dict[str, Any] = {"model": type(model).__name__}
     document["scores"] = {name: scores_json(own) for name, own in scores.items()}
+    if not hasattr(model, "n_estimators") and hasattr(model, "rules_"):
+        document["rules"] = rules_table(model.rules_)
     if hasattr(model, "importances"):
         document["importances"] = model.importances().reset_index()
     return document

@@ -12,7 +12,7 @@ from modalsym.data.dataset import Axis, Dataset
 from modalsym.data.schema import Schema
 from modalsym.errors import ModalsymError
 from modalsym.features.builtin import BUILTIN
-from modalsym.features.registry import registered
+from modalsym.features.registry import register_feature, registered
 from modalsym.io.model_trees import TREE_STATE, adopt_trees, encode_trees
 from modalsym.io.model_values import class_in, decode, encode, is_array, is_listed, refuse, require
 from modalsym.logic import formulas as f
@@ -24,6 +24,7 @@ _TYPES = {
     "ModalTreeRegressor": ("modalsym.trees.tree", None),
     "ModalForestClassifier": ("modalsym.trees.forest", None),
     "ModalForestRegressor": ("modalsym.trees.forest", None),
+    "RuleList": ("modalsym.trees.rule_list", "check_rule_list"),
     "FeatureSelector": ("modalsym.selection.selector", "check_protocol"),
     "FCBF": ("modalsym.selection.redundancy", "check_search"),
     "MIFS": ("modalsym.selection.redundancy", "check_search"),
@@ -63,6 +64,8 @@ class Writer:
     def estimator(self, model: Any) -> dict[str, Any]:
         if not is_listed(_ESTIMATORS, model):
             refuse(model)
+        for name, function in getattr(model, "functions_", {}).items():
+            register_feature(function, name)  # an unpickled model brings its own
         parameters = {
             name: encode(value, self._feature if name == "features" else self._parameter)
             for name, value in model.get_params(deep=False).items()
@@ -108,12 +111,16 @@ def _is_state(kind: type, name: str) -> bool:
 
 def _own_functions(model: Any) -> set[str]:
     formulas = [*getattr(model, "tests_", ())]
-    if hasattr(model, "trees_"):
-        formulas += [own for own in model.alphabet_.columns if isinstance(own, f.Formula)]
+    if not hasattr(model, "trees_"):
+        formulas += [rule.formula for rule in getattr(model, "rules_", ())]
+    else:
+        formulas += [
+            own if isinstance(own, f.Formula) else f.Comparison(own, ">", 0.0)
+            for own in model.alphabet_.columns
+        ]
     names = {
         part.feature.function for own in formulas for part in own.walk() if isinstance(part, f.Comparison)
     }
-    names |= set(getattr(model, "functions_", ()))
     names |= {name for name, _ in getattr(getattr(model, "columns_", None), "functions", ())}
     return {name for name in names if name and registered(name)}
 
@@ -182,3 +189,4 @@ def _check_state(model: Any, document: dict[str, Any]) -> None:
     if check := _TYPES[document["type"]][1]:
         # A tree opens sooner without the selectors' modules.
         getattr(importlib.import_module("modalsym.io.model_selectors"), check)(model, sample)
+        model.functions_ = {name: registered(name) for name in _own_functions(model)}

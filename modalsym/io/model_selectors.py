@@ -1,4 +1,4 @@
-"""Whether the state of a loaded selector is one that `fit` could have left.
+"""Whether the state of a loaded selector or rule list is one that `fit` could have left.
 
 Each check takes the model, and a `sample` of data with its schema.
 """
@@ -111,6 +111,20 @@ def check_mefs(model: Any, sample: Dataset) -> None:
     require_features(model.selection_.features, sample)
     relation_set(model.selection_.relations, sample.d)
     model.get_feature_names_out()
+
+
+def check_rule_list(model: Any, sample: Dataset) -> None:
+    classes = model.classes_.tolist()
+    require(
+        isinstance(model.rules_, list) and model.rules_[-1].formula.body == f.TRUE,
+        "its last rule is not `true`",
+    )
+    for rule in model.rules_:
+        validate(rule.formula, sample)
+        require(rule.prediction in set(classes), "a rule predicts an unknown class")
+        measured = is_whole(rule.support, 0, _FAR) and 0 <= rule.confidence <= 1 and 0 <= rule.lift < np.inf
+        require(measured, "a rule's metrics are out of range")
+    require(type(model.fidelity_) is float, "fidelity_ is no number")
 
 
 def check_smoother(model: Any, sample: Dataset) -> None:

@@ -98,7 +98,9 @@ def _encode_array(array: np.ndarray, other: Other) -> dict[str, Any]:
     elif kind == "f":
         values = [float(own) if math.isfinite(own) else str(own) for own in values]
     dtype = "str" if kind == "U" else array.dtype.name
-    return {"is": "array", "dtype": dtype, "shape": list(array.shape), "values": values}
+    document = {"is": "array", "dtype": dtype, "shape": list(array.shape), "values": values}
+    # The order in memory decides the last bits of a matrix product.
+    return document | ({"order": "F"} if kind == "f" and np.isfortran(array) else {})
 
 
 def decode(item: Any, other: Other) -> Any:
@@ -140,7 +142,7 @@ def _decode_array(item: dict[str, Any], other: Other) -> np.ndarray:
         return np.array(values, str).reshape(shape)
     dtype = np.dtype(str(item["dtype"]))
     require(dtype.kind in "biufMm" and dtype.isnative, f"an array has the type {dtype}")
-    return np.array(values, dtype).reshape(shape)
+    return np.array(values, dtype).reshape(shape).copy(item.get("order", "C"))
 
 
 def refuse(value: Any) -> None:
