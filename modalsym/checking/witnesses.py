@@ -63,7 +63,11 @@ def find_evidence(formula: f.Formula, data: Dataset, instance: int, world: objec
     >>> step.role, step.world, step.readings[0].value
     ('witness', ((1, 3),), 5.0)
     """
-    finder = _Finder(formula, data, instance)
+    framed = formula
+    if world is None and not any(isinstance(part, f.Modal | f.At) for part in formula.walk()):
+        # Only the whole instance is looked at, however large it is.
+        framed = formula.with_step(data.shapes[instance])
+    finder = _Finder(framed, data, instance)
     bounds = world_bounds([slice(None)] * data.d if world is None else world, finder.frame.shape)
     start = int(finder.truth(f.At(tuple(bounds))).argmax()) if data.d else 0
     holds = bool(finder.truth(formula.body)[start])

@@ -17,13 +17,13 @@ VARIATIONS, MOST_REAL = 3000, 6000
 #: Fewer of each are taken where they would need more memory than this.
 _BYTES = 1 << 28
 #: A real instance counts as so many variations.
-REAL_WEIGHT = 3.0
+REAL_WEIGHT = 2.0
 #: The forest's votes are raised to this power, since its doubts are larger than its errors.
 SHARPNESS = 4
 #: The share of a variation's label that is its parent's. It keeps the forest's own mistakes from hardening.
 INHERITED = 0.4
 #: An atom has to put this share of all the instances right.
-PRICE = 0.002
+PRICE = 0.0015
 
 
 def distil(
@@ -36,11 +36,12 @@ def distil(
 ) -> tuple[list[f.Formula], list[int]]:
     """At most so many formulas, in order, and the index of the class that each predicts."""
     alphabet = forest.alphabet_
+    price = _price(slots, weights)
     table_bytes = largest_frame(data, alphabet.step).size * len(alphabet.columns)
     room = max(64, _BYTES // (table_bytes + 16 * math.prod(data.shape[1:])))
     if len(data) > (kept := min(MOST_REAL, max(room, 500))):
-        rows = np.sort(rng.choice(len(data), kept, replace=False))
-        data, slots, weights = data[rows], slots[rows], weights[rows]
+        rows, stands_for = _sample(slots, kept, rng)
+        data, slots, weights = data[rows], slots[rows], weights[rows] * stands_for
     made, parents = variations(data, slots, min(VARIATIONS, room), rng)
     everything = Dataset([*data, *made], data.variables)
     real = np.arange(len(everything)) < len(data)
@@ -51,7 +52,7 @@ def distil(
     worth = np.vstack([REAL_WEIGHT * labels * weights[:, None], votes * weights[parents, None]])
 
     conditions = Conditions(alphabet, forest.trees_, everything, forest.n_jobs)
-    search = Search(conditions, worth / (worth.sum() or 1), PRICE)
+    search = Search(conditions, worth / (worth.sum() or 1), price)
     drafts = search.trimmed(search.run(most), real)
     firsts, formulas = search.firsts(drafts), []
     for place, (tests, _) in enumerate(drafts):
@@ -62,3 +63,18 @@ def distil(
             parts = list(with_conjunct(parts, conditions.formula(test, rows)))
         formulas.append(alphabet.framed(f.conjunction(parts)) if parts else f.TRUE)
     return formulas, [draft.outcome for draft in drafts]
+
+
+def _price(slots: np.ndarray, weights: np.ndarray) -> float:
+    """Less than `PRICE` where a rare class could not pay for its rule, but never less than two instances."""
+    totals = np.bincount(slots, weights)
+    rarest = totals.min(where=totals > 0, initial=np.inf) / totals.sum()
+    return min(PRICE, max(rarest / 10, 2 / len(slots)))
+
+
+def _sample(slots: np.ndarray, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """About so many rows, in which rare classes are not lost, and how many instances each stands for."""
+    counts = np.bincount(slots)
+    chances = np.minimum(1, size * (1 / len(slots) + 1 / (np.count_nonzero(counts) * counts[slots])) / 2)
+    rows = np.flatnonzero(rng.random(len(slots)) < chances)
+    return rows, 1 / chances[rows]

@@ -97,7 +97,7 @@ def plot_importances(model: Any, X: Any = None, by: str = "variable", figure: Fi
 
 def _label_rows(ax: Axes, names: Any) -> None:
     ax.set_yticks(range(len(names)), [plain(name, 28) for name in names])
-    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.set_ylim(max(1, len(names)) - 0.5, -0.5)
     ax.tick_params(labelsize=8)
 
 

@@ -46,6 +46,8 @@ def outline(model: Any, max_depth: int | None = None) -> list[Node]:
     if not isinstance(model, ModalTree):
         hint = " Pass one of its trees, such as `estimators_[0]`." * hasattr(type(model), "estimators_")
         raise ModalsymError(f"Expected a modal tree, and got a {type(model).__name__}.{hint}")
+    if max_depth is not None and max_depth < 0:
+        raise ModalsymError(f"max_depth must be a whole number from 0 up, not {max_depth!r}.")
     check_is_fitted(model)
     tree, rules = model.tree_, enumerate(model.rules_)
     nodes, pending = [], [(0, -1, "", 0, model.alphabet_.start is not None)]

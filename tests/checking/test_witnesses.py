@@ -100,3 +100,8 @@ def test_a_variable_with_no_values():
 def test_a_frame_too_large_for_margins_is_refused():
     with pytest.raises(ms.LimitError, match="explaining"):
         find_evidence(ms.parse("<U>max(x0) > 0"), ms.Dataset(np.zeros((1, 1, 10_000))), 0)
+
+
+def test_a_formula_about_the_whole_instance_needs_no_frame():
+    evidence = find_evidence(ms.parse("mean(x0) > 0"), ms.Dataset(np.ones((1, 1, 100_000))), 0)
+    assert (evidence.holds, evidence.world, evidence.readings[0].value) == (True, ((0, 100_000),), 1)

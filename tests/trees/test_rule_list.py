@@ -106,6 +106,14 @@ def test_a_planted_pair_rule_survives_in_a_short_list():
     assert model.fidelity_ == np.mean(model.predict(unseen) == forest.predict(unseen))
 
 
+def test_a_very_rare_class_gets_its_rule():
+    X = np.random.default_rng(0).normal(size=(20_000, 3))
+    y = np.arange(len(X)) < 12
+    X[y, 1] += 12
+    model = ms.summarize(forest_of(X, y), X, y, held_out=X[:20])
+    assert np.array_equal(model.predict(X), y) and len(model.rules_) == 2
+
+
 def test_fidelity_is_not_flattered_by_a_forest_that_knows_the_labels_by_heart():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(40, 30)), np.arange(40) % 4
