@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modalsym.features.thresholds import threshold_in_gap
 from modalsym.features.windows import Window
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL
@@ -39,16 +40,9 @@ def quantile_gaps(table: np.ndarray) -> np.ndarray:
 
 def atoms_of(columns: Columns, gaps: np.ndarray) -> list[Atom]:
     return [
-        Atom(f.Comparison(feature, comparator, _short_decimal(low, high)), window)
+        Atom(f.Comparison(feature, comparator, threshold_in_gap(low, high)), window)
         for feature, window, own in zip(columns.features(), columns.own_windows(), gaps.tolist(), strict=True)
         for low, high in own
         if low < high
         for comparator in ("<=", ">")
     ]
-
-
-def _short_decimal(low: float, high: float) -> float:
-    """A number of few digits in the middle half of a gap."""
-    middle = low / 2 + high / 2
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    return next((value for value in rounded if value < high and abs(value - middle) <= (high - low) / 4), low)

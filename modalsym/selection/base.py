@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from modalsym.data.dataset import Dataset, as_dataset
-from modalsym.data.schema import Schema
+from modalsym.data.fitting import SchemaMixin as SchemaMixin
+from modalsym.data.fitting import one_each
 from modalsym.errors import DataError, unknown_name
 from modalsym.logic.formulas import Feature, Run
 
@@ -77,43 +77,6 @@ def _looks_numeric(distinct: np.ndarray, count: int) -> bool:
 def is_numeric(y: np.ndarray) -> bool:
     """Whether the `Target.values` that a scorer got are a numeric target, and not codes of classes."""
     return y.dtype.kind == "f"
-
-
-def one_each(values: Any, count: int, name: str) -> np.ndarray:
-    """Labels or groups as a flat array, with one for each instance."""
-    # NumPy would turn a NaN in a list of texts into the text "nan".
-    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
-    if array.shape not in ((count,), (count, 1)):
-        raise DataError(f"{name} has shape {array.shape}, and needs one value for each of {count} instances.")
-    return array.ravel()
-
-
-class SchemaMixin:
-    """An estimator that remembers the variables it was fitted on, and checks new data against them."""
-
-    def _remember(self, X: Any) -> Dataset:
-        """The training data. Call it first in `fit`."""
-        data = as_dataset(X)
-        for count, what in zip(data.shape, ("sample", "feature"), strict=False):
-            if not count:
-                raise DataError(f"Found 0 {what}(s) (shape={data.shape}) while a minimum of 1 is required.")
-        self.schema_ = Schema.of(data)
-        return data
-
-    def _align(self, X: Any) -> Dataset:
-        """New data, in which `index_of` finds each of `schema_.variables`."""
-        check_is_fitted(self)
-        return self.schema_.align(X, type(self).__name__)
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self.schema_.variables)
-
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        if not self.schema_.named:
-            raise AttributeError("The variables had no names.")
-        return np.array(self.schema_.variables, object)
 
 
 class BaseSelector(SchemaMixin, TransformerMixin, BaseEstimator):

@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-import builtins
 import dataclasses
-import importlib
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from modalsym.checking.validation import table_error
 from modalsym.data.dataset import Dataset
-from modalsym.errors import DataError, LimitError
-from modalsym.features.builtin import BUILTIN
-from modalsym.features.registry import UserFunction, register_feature, registered, resolve
+from modalsym.errors import LimitError
+from modalsym.features.registry import UserFunction, registered
 from modalsym.features.windows import Window, make_windows
 from modalsym.logic.formulas import Feature
-from modalsym.logic.parsing import parse_feature
 from modalsym.logic.printing import number
 from modalsym.selection.base import Selection
+from modalsym.selection.offers import Offer, read_offers
 
 MAX_COLUMNS = 10_000_000
 DEFAULT_FUNCTIONS = ("mean", "max", "min")
-_WITH_PARAMETER = re.compile(r"(\w+)\(\s*([0-9]*\.?[0-9]+)\s*\)")
 
 #: A function's name and its parameter. On a table there is no function.
 Function = tuple[str | None, float | None]
@@ -99,56 +92,14 @@ class Columns:
         )
 
 
-def _listed(features: Any) -> Sequence[Any]:
-    return [features] if isinstance(features, str | Feature) or callable(features) else features
-
-
-def _name_of(function: Any) -> str:
-    """Register a function. NumPy's and Python's own stand for the built-in feature of their name."""
-    name = getattr(function, "__name__", "")
-    if not (name in BUILTIN and function in (getattr(np, name, None), getattr(builtins, name, None))):
-        register_feature(function)
-    return name
-
-
 def _variables_by_function(features: Any, data: Dataset) -> dict[Function, np.ndarray]:
     """For each function, a mask of the variables that it is read on."""
     if features is None:
-        features = DEFAULT_FUNCTIONS if data.d else ()
-        if not data.d:
-            return {(None, None): np.ones(len(data.variables), bool)}
-    places = {variable: index for index, variable in enumerate(data.variables)}
-    wanted: dict[Function, np.ndarray] = {}
-
-    def want(name: str | None, parameter: float | None, variable: str | None) -> None:
-        if data.d:
-            resolve(Feature(name, variable or data.variables[0], parameter), data.d)
-        elif name is not None:
-            raise table_error(name)
-        if variable is not None and variable not in places:
-            data.index_of(variable)  # which explains
-        mask = wanted.setdefault((name, parameter), np.zeros(len(places), bool))
-        mask[slice(None) if variable is None else places[variable]] = True
-
-    for item in _listed(features):
-        if callable(item):
-            want(_name_of(item), None, None)
-        elif isinstance(item, Feature):
-            want(item.function, item.parameter, item.variable)
-        elif not isinstance(item, str):
-            raise DataError(f"A feature is a name, a text such as 'max(red)' or a function, not {item!r}.")
-        elif not data.d and item in places:
-            want(None, None, item)
-        elif shared := _WITH_PARAMETER.fullmatch(item):
-            want(shared[1], float(shared[2]), None)
-        elif item == "catch22":
-            for name in importlib.import_module("modalsym.features.catch22").FUNCTIONS:
-                want(name, None, None)
-        elif item.isidentifier() and (data.d or item in BUILTIN):
-            want(item, None, None)
-        else:
-            feature = parse_feature(item)
-            want(feature.function, feature.parameter, feature.variable)
-    if not wanted:
-        raise DataError("`features` is empty. Name at least one function, such as 'mean'.")
-    return wanted
+        offers = read_offers(DEFAULT_FUNCTIONS, data) if data.d else [Offer(None)]
+    else:
+        offers = read_offers(features, data)
+    functions = dict.fromkeys((offer.function, offer.parameter) for offer in offers)
+    masks = {function: np.zeros(len(data.variables), bool) for function in functions}
+    for function, parameter, variable in offers:
+        masks[function, parameter][slice(None) if variable is None else data.index_of(variable)] = True
+    return masks

@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from modalsym.data.dataset import Dataset
+from modalsym.data.fitting import group_indices
 from modalsym.errors import DataError, unknown_name
 from modalsym.runtime.threads import chunks
 from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract
-from modalsym.selection.labels import classes_of, folds_of, group_codes
+from modalsym.selection.labels import classes_of, folds_of
 from modalsym.selection.parameters import HOW_MANY, one_of, whole
 from modalsym.selection.subsets import ColumnSelector, best_first, forward, how_many
 
@@ -111,10 +112,8 @@ class FSMSID(ClassifierMixin, ColumnSelector):
         centres, spans, self.weights_ = self._learn(intervals, labels)
         candidates = best_first(self.weights_)[: np.clip((self.weights_ > 0).sum(), 1, self.n_candidates)]
 
-        votes, truth = [], []
-        for train, test in folds_of(
-            self.cv, labels, None if groups is None else group_codes(groups, len(data))[rows]
-        ):
+        groups, votes, truth = group_indices(groups, len(data)), [], []
+        for train, test in folds_of(self.cv, labels, None if groups is None else groups[rows]):
             fitted = self._learn(intervals[np.ix_(train, candidates)], labels[train])
             votes.append(self._votes(intervals[np.ix_(test, candidates)], *fitted))
             truth.append(labels[test])

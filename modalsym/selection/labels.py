@@ -11,8 +11,9 @@ from sklearn import model_selection
 from sklearn.exceptions import DataConversionWarning
 
 from modalsym.data.dataset import Dataset
+from modalsym.data.fitting import group_indices
 from modalsym.errors import DataError
-from modalsym.selection.base import Target, is_numeric, one_each
+from modalsym.selection.base import Target, is_numeric
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
@@ -37,20 +38,13 @@ def classes_of(y: Any, count: int, owner: str) -> tuple[np.ndarray, np.ndarray, 
     return discrete_classes(target, owner), target.values, target.rows
 
 
-def group_codes(groups: Any, count: int) -> np.ndarray:
-    codes = pd.factorize(one_each(groups, count, "groups"))[0]
-    if (codes < 0).any():
-        raise DataError(f"Instance {codes.argmin()} has no group.")
-    return codes
-
-
 def unit_codes(data: Dataset, groups: Any) -> np.ndarray:
     """A number for each instance, shared by those that are exact repeats or of one group."""
     count = len(data)
     repeats = pd.factorize(np.array([hash(instance.tobytes()) for instance in data]))[0]
-    if groups is None:
+    if (groups := group_indices(groups, count)) is None:
         return repeats
-    links = (np.ones(count), (repeats, count + group_codes(groups, count)))
+    links = (np.ones(count), (repeats, count + groups))
     graph = sparse.coo_array(links, shape=(2 * count, 2 * count))
     return sparse.csgraph.connected_components(graph, directed=False)[1][repeats]
 

@@ -14,22 +14,21 @@ from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from modalsym.data.dataset import Dataset, world_slices
+from modalsym.data.dataset import Dataset, world_bounds
 from modalsym.data.limits import check_size
-from modalsym.errors import DataError
+from modalsym.features.thresholds import threshold_in_gap
 from modalsym.logic import formulas as f
 from modalsym.logic.frames import Frame
 from modalsym.logic.relations import UNIVERSAL, Relation, identity, relation_set
 from modalsym.selection.admission import Admission, Indicator
-from modalsym.selection.atoms import _short_decimal as short_decimal
 from modalsym.selection.base import BaseSelector, Selection
 from modalsym.selection.columns import Columns
 from modalsym.selection.labels import classes_of
 from modalsym.selection.maxent import fit_weights
+from modalsym.selection.offers import TREE_CELLS, choose_frame
 from modalsym.selection.parameters import Limited, number, whole
 from modalsym.selection.viewpoint import Viewpoint
 
-_AUTO_WORLDS = 1500
 #: Under each kept relation, the best atoms of so many features are paired for each class.
 _PAIRED = 4
 #: A candidate counts as so many tries, for its thresholds. Then noise seldom gets in.
@@ -48,7 +47,7 @@ class _Candidate(NamedTuple):
     def atoms(self, low: float, high: float) -> tuple[f.Comparison, ...]:
         if self.fixed:
             return self.fixed
-        cut = short_decimal(low if low > -math.inf else high - max(1.0, abs(high)), high)
+        cut = threshold_in_gap(low if low > -math.inf else high - max(1.0, abs(high)), high)
         return (f.Comparison(self.feature, ">" if self.sign > 0 else "<", self.sign * cut + 0.0),)
 
 
@@ -171,21 +170,13 @@ class MEFS(ClassifierMixin, BaseSelector, Limited):
         return search.indicators
 
     def _choose_step(self, data: Dataset) -> tuple[int, ...]:
-        frame = Frame.of(data.shape[2:])
-        if isinstance(self.step, str) and self.step == "auto":
-            on_ends = [] if isinstance(self.start, str) else world_slices(self.start)
-            step = frame.coarsened(_AUTO_WORLDS).step
+        """The step of a tree, so that a tree which is fed by this selection starts from the same centre."""
+        frame = choose_frame(self.step, TREE_CELLS, data, bytes_per_world=1)
+        if isinstance(self.step, str) and not isinstance(self.start, str):
             # A start given by hand has to be a world of the frame.
-            for axis, (run, extent) in enumerate(zip(on_ends, frame.shape, strict=False)):
-                ends = [end for end in run.indices(extent)[:2] if end < extent]
-                step = (*step[:axis], math.gcd(step[axis], *ends), *step[axis + 1 :])
-        else:
-            step = tuple(np.atleast_1d(self.step).tolist())
-            if not all(isinstance(own, int) and own > 0 for own in step):
-                raise DataError(
-                    f"step is 'auto', or a whole number from 1 up for each axis, not {self.step!r}."
-                )
-        frame = Frame.of(frame.shape, step if data.d else ())
+            runs = zip(frame.step, world_bounds(self.start, frame.shape), frame.shape, strict=True)
+            steps = [math.gcd(step, start, stop % extent) for step, (start, stop), extent in runs]
+            frame = Frame.of(frame.shape, steps)
         frame.require(1 << 24, "MEFS")
         return frame.step
 

@@ -10,11 +10,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.data.dataset import Dataset
+from modalsym.data.fitting import one_each
 from modalsym.errors import DataError, unknown_name
 from modalsym.features.registry import register_feature
 from modalsym.selection.aggregation import aggregate, split_variables
 from modalsym.selection.atoms import Atom, atoms_of, quantile_gaps
-from modalsym.selection.base import BaseSelector, Selection, Target, one_each
+from modalsym.selection.base import BaseSelector, Selection, Target
 from modalsym.selection.candidates import SCALINGS, Candidates, prepare
 from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract
@@ -111,10 +112,7 @@ class FeatureSelector(BaseSelector):
         data = self._remember(X)
         supervised = self.validation or any(stage.kind == "supervised" for stage in stages)
         target = Target.of(y, len(data), self.target) if y is not None and supervised else None
-        if groups is not None:
-            groups = one_each(groups, len(data), "groups")
-            for row in np.flatnonzero(pd.isna(groups))[:1]:
-                raise DataError(f"The group of instance {row} is missing.")
+        groups = group_indices(groups, len(data))
         split_variables(data.variables, self.parts)  # a mistake there is better found before the work
         seed = check_random_state(self.random_state).randint(1 << 31)
 

@@ -11,9 +11,9 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.data.dataset import Dataset
+from modalsym.data.fitting import SchemaMixin
 from modalsym.errors import DataError, ModalsymError
 from modalsym.features.curves import MAX_BASIS, SplineBasis, best_penalty
-from modalsym.selection.base import SchemaMixin
 from modalsym.selection.parameters import Limited, number, one_of, whole
 
 

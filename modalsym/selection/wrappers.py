@@ -12,10 +12,11 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.utils.validation import has_fit_parameter
 
+from modalsym.data.fitting import group_indices
 from modalsym.errors import DataError
 from modalsym.selection.base import Target
 from modalsym.selection.candidates import Candidates
-from modalsym.selection.labels import discrete_classes, folds_of, group_codes
+from modalsym.selection.labels import discrete_classes, folds_of
 from modalsym.selection.parameters import HOW_MANY, number
 from modalsym.selection.subsets import LabelledSelector, best_first, forward, how_many
 
@@ -148,7 +149,7 @@ class ForwardSearch(LabelledSelector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         everything, target = self._prepare(X, y)
-        groups = None if groups is None else group_codes(groups, len(everything.data))
+        groups = group_indices(groups, len(everything.data))
         kept = np.sort(_filtered(self.prefilter, everything, target, groups))
         candidates, own_groups = everything[kept], None if groups is None else groups[target.rows]
         folds = folds_of(self.cv, target.values, own_groups)

@@ -12,10 +12,12 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
 from modalsym.data.dataset import Dataset
+from modalsym.data.fitting import SchemaMixin
 from modalsym.errors import DataError, ModalsymError
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import relation_set
-from modalsym.selection.base import SchemaMixin, Selection
+from modalsym.selection.base import Selection
+from modalsym.selection.offers import choose_features, choose_frame
 from modalsym.trees import targets as target_checks
 from modalsym.trees import vocabulary
 from modalsym.trees.alphabet import Alphabet
@@ -188,8 +190,8 @@ class Learner(SchemaMixin, BaseEstimator):
 
     def _alphabet(self, problem: Problem) -> Alphabet:
         data, selection = problem.data, self._selection(problem)
-        features = vocabulary.choose_features(selection.features, data)
-        frame = vocabulary.choose_frame(
+        features = choose_features(selection.features, data)
+        frame = choose_frame(
             self.step, self._cells, data, len(features) * len(data) * np.dtype(self._dtype(data)).itemsize
         )
         Training.require_room(frame, len(features), len(data), self._dtype(data))

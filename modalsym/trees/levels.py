@@ -4,12 +4,12 @@ The code of a value is 1 plus the number of levels below it, and 0 is no value. 
 exactly `1 <= code <= cut` whenever t is a level, or the levels are all the values that occur.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from modalsym.features.thresholds import short_decimal
 from modalsym.runtime.jit import inlined, inner, kernel, uint64
 
 _LARGEST = np.finfo(float).max
@@ -44,21 +44,6 @@ class Coding(NamedTuple):
             self.levels[self.starts[index] : self.starts[index + 1]] for index in (column, other)
         )
         return len(first) == len(second) and bool((first == second).all())
-
-
-@inner
-def short_decimal(low: float, high: float) -> float:
-    """A number t with few digits and `low <= t < high`, in the middle half of the gap."""
-    middle, reach = low / 2 + high / 2, high / 4 - low / 4
-    if 0 < reach < np.inf:
-        coarsest = math.floor(math.log10(reach)) + 2
-        for power in range(coarsest, coarsest - 3, -1):
-            # Whole powers of ten are exact, so dividing by one gives the double that the decimal reads as.
-            unit = 10.0 ** abs(power)
-            rounded = np.rint(middle / unit) * unit if power >= 0 else np.rint(middle * unit) / unit
-            if abs(rounded - middle) <= reach and low < rounded < high:
-                return rounded + 0.0
-    return middle if low <= middle < high else low
 
 
 @inner

@@ -8,8 +8,9 @@ from scipy.special import xlogy
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
+from modalsym.data.fitting import group_indices as group_indices
+from modalsym.data.fitting import one_each
 from modalsym.errors import DataError
-from modalsym.selection.base import one_each
 from modalsym.trees.sweeps import Targets
 
 _LOG_TABLE = 1 << 22
@@ -67,15 +68,6 @@ def checked_weights(sample_weight: Any, count: int) -> np.ndarray:
     if np.ndim(np.asarray(given)) != 1 or not (np.isfinite(weights) & (weights >= 0)).all():
         raise DataError("sample_weight must be a flat list of finite numbers, none of them negative.")
     return weights
-
-
-def group_indices(groups: Any, count: int) -> np.ndarray | None:
-    if groups is None:
-        return None
-    indices = pd.factorize(one_each(groups, count, "groups"))[0]
-    if (indices < 0).any():
-        raise DataError(f"The group of instance {indices.argmin()} is missing.")
-    return indices
 
 
 def make_targets(outcomes: np.ndarray, classes: int, weights: np.ndarray, entropy: bool) -> Targets:

@@ -1,93 +1,18 @@
 """From a learner's parameters and its data to the `Alphabet` that it may use."""
 
-import builtins
 import itertools
 import math
-import re
-from collections.abc import Iterable, Sequence
-from numbers import Integral
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from modalsym.checking.scopes import at_worlds, clamp
-from modalsym.checking.validation import validate
 from modalsym.data.dataset import Dataset, world_bounds
 from modalsym.errors import DataError, ModalsymError
-from modalsym.features.builtin import BUILTIN
-from modalsym.features.registry import register_feature
 from modalsym.logic import formulas as f
 from modalsym.logic.frames import Frame
-from modalsym.logic.parsing import parse_feature
 from modalsym.trees.alphabet import OPEN
-
-#: `step="auto"` keeps every point of an axis up to this long ...
-FINE_EXTENT = 32
-#: ... unless that would pass so many worlds, or so many bytes of table.
-AUTO_WORLDS, AUTO_BYTES = 1500, 1 << 30
-_WITH_PARAMETER = re.compile(r"(\w+)\(\s*([0-9]*\.?[0-9]+)\s*\)")
-
-
-def choose_features(wanted: Any, data: Dataset) -> tuple[f.Feature, ...]:
-    """Features from function names, texts such as `max(red)` or `softmin(0.8)`, and named callables."""
-    features: list[f.Feature] = []
-    for item in [wanted] if isinstance(wanted, str) or callable(wanted) else wanted:
-        if callable(item):
-            name = getattr(item, "__name__", "")
-            if not (name in BUILTIN and item in (getattr(np, name, None), getattr(builtins, name, None))):
-                register_feature(item)
-            item = name
-        if isinstance(item, f.Feature):
-            features.append(item)
-        elif not isinstance(item, str):
-            raise ModalsymError(
-                f"A feature is a function's name, a text like 'max(red)' or a callable, not {item!r}."
-            )
-        elif data.d == 0 and item in data.variables:
-            features.append(f.Feature(None, item))
-        elif shared := _WITH_PARAMETER.fullmatch(item):
-            features += [f.Feature(shared[1], variable, float(shared[2])) for variable in data.variables]
-        elif item.isidentifier() and (data.d or item in BUILTIN):
-            features += [f.Feature(name, variable) for name in _expanded(item) for variable in data.variables]
-        else:
-            features.append(parse_feature(item))
-    if not features:
-        raise ModalsymError("`features` is empty, so there is nothing to learn from.")
-    # One atom for each function and for each variable finds any unknown name.
-    probes = {
-        key: feature
-        for feature in features
-        for key in ((feature.function, feature.parameter), feature.variable)
-    }
-    validate(f.conjunction(f.Comparison(feature, ">", 0.0) for feature in probes.values()), data)
-    return tuple(dict.fromkeys(features))
-
-
-def _expanded(name: str) -> Iterable[str]:
-    if name != "catch22":
-        return [name]
-    from modalsym.features.catch22 import FUNCTIONS  # needs the extra
-
-    return FUNCTIONS
-
-
-def choose_frame(step: Any, cells: int, data: Dataset, bytes_per_world: int) -> Frame:
-    """The frame of the largest extents, at the step asked for. "auto" cuts a long axis into about so many `cells`."""
-    shape = data.shape[2:]
-    if isinstance(step, str) and step == "auto":
-        steps = [1 if extent <= FINE_EXTENT else -(-extent // cells) for extent in shape]
-        frame, most = Frame.of(shape, steps or [1]), min(AUTO_WORLDS, max(3, AUTO_BYTES // bytes_per_world))
-        # Coarsening all long axes together keeps square images square.
-        while frame.size > most:
-            fewer = max(frame.cells) - 1
-            frame = Frame.of(
-                shape, [max(own, -(-extent // fewer)) for own, extent in zip(frame.step, shape, strict=True)]
-            )
-        return frame
-    steps = np.atleast_1d(np.array(step, object)).tolist()
-    if not steps or not all(isinstance(own, Integral) and own >= 1 for own in steps):
-        raise ModalsymError(f'step is "auto", a whole number from 1 up, or one for each axis, not {step!r}.')
-    return Frame.of(shape, steps)
 
 
 def choose_scopes(frame: Frame, windows: Sequence[tuple[f.Run, ...]], rich: bool) -> tuple[f.Formula, ...]:

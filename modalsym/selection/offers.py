@@ -1,0 +1,111 @@
+"""What the `features` and `step` parameters of a selector or a learner offer it."""
+
+import builtins
+import re
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from modalsym.checking.validation import validate
+from modalsym.data.dataset import Dataset
+from modalsym.errors import ModalsymError
+from modalsym.features.builtin import BUILTIN
+from modalsym.features.registry import register_feature
+from modalsym.logic import formulas as f
+from modalsym.logic.frames import Frame
+from modalsym.logic.parsing import parse_feature
+
+#: `step="auto"` keeps every point of an axis up to this long ...
+FINE_EXTENT = 32
+#: ... unless that would pass so many worlds, or so many bytes of table.
+AUTO_WORLDS, AUTO_BYTES = 1500, 1 << 30
+#: The cells that a single tree cuts a longer axis into.
+TREE_CELLS = 24
+_WITH_PARAMETER = re.compile(r"(\w+)\(\s*([0-9]*\.?[0-9]+)\s*\)")
+
+
+class Offer(NamedTuple):
+    """A function and its parameter, on one variable or on them all. On a table there is no function."""
+
+    function: str | None
+    parameter: float | None = None
+    variable: str | None = None
+
+
+def read_offers(wanted: Any, data: Dataset) -> list[Offer]:
+    """Offers from function names, texts such as `max(red)` or `softmin(0.8)`, and named callables."""
+    offers: list[Offer] = []
+    variables = set(data.variables)
+    for item in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted:
+        if callable(item):
+            name = getattr(item, "__name__", "")
+            # NumPy's and Python's own stand for the built-in feature of their name.
+            if not (name in BUILTIN and item in (getattr(np, name, None), getattr(builtins, name, None))):
+                register_feature(item)
+            item = name
+        if not isinstance(item, str | f.Feature):
+            raise ModalsymError(
+                f"A feature is a function's name, a text like 'max(red)' or a callable, not {item!r}."
+            )
+        if isinstance(item, f.Feature):
+            offers.append(Offer(item.function, item.parameter, item.variable))
+        elif data.d == 0 and item in variables:
+            offers.append(Offer(None, variable=item))
+        elif shared := _WITH_PARAMETER.fullmatch(item):
+            offers.append(Offer(shared[1], float(shared[2])))
+        elif item.isidentifier() and (data.d or item in BUILTIN):
+            offers += map(Offer, _expanded(item))
+        else:
+            feature = parse_feature(item)
+            offers.append(Offer(feature.function, feature.parameter, feature.variable))
+    if not offers:
+        raise ModalsymError("`features` is empty, so there is nothing to learn from.")
+    # One atom for each function, and one for a variable that the data lacks, finds any unknown name.
+    probes = {
+        (function, parameter, variable in variables or variable): f.Feature(
+            function, data.variables[0] if variable is None else variable, parameter
+        )
+        for function, parameter, variable in offers
+    }
+    validate(f.conjunction(f.Comparison(feature, ">", 0.0) for feature in probes.values()), data)
+    return offers
+
+
+def choose_features(wanted: Any, data: Dataset) -> tuple[f.Feature, ...]:
+    """Each feature that is offered, once."""
+    return tuple(
+        dict.fromkeys(
+            f.Feature(function, own, parameter)
+            for function, parameter, variable in read_offers(wanted, data)
+            for own in (data.variables if variable is None else [variable])
+        )
+    )
+
+
+def _expanded(name: str) -> Iterable[str]:
+    if name != "catch22":
+        return [name]
+    from modalsym.features.catch22 import FUNCTIONS  # needs the extra
+
+    return FUNCTIONS
+
+
+def choose_frame(step: Any, cells: int, data: Dataset, bytes_per_world: int) -> Frame:
+    """The frame of the largest extents, at the step asked for. "auto" cuts a long axis into about so many `cells`."""
+    shape = data.shape[2:]
+    if isinstance(step, str) and step == "auto":
+        steps = [1 if extent <= FINE_EXTENT else -(-extent // cells) for extent in shape]
+        frame, most = Frame.of(shape, steps or [1]), min(AUTO_WORLDS, max(3, AUTO_BYTES // bytes_per_world))
+        # Coarsening all long axes together keeps square images square.
+        while frame.size > most:
+            fewer = max(frame.cells) - 1
+            frame = Frame.of(
+                shape, [max(own, -(-extent // fewer)) for own, extent in zip(frame.step, shape, strict=True)]
+            )
+        return frame
+    steps = np.atleast_1d(np.array(step, object)).tolist()
+    if not steps or not all(isinstance(own, Integral) and own >= 1 for own in steps):
+        raise ModalsymError(f'step is "auto", a whole number from 1 up, or one for each axis, not {step!r}.')
+    return Frame.of(shape, steps)
