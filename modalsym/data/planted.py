@@ -106,7 +106,7 @@ def order(n: int = 400, seed: int | None = 0, length: int = 96) -> Generated:
 
 
 def tremors(n: int = 400, seed: int | None = 0, length: int = 64) -> Generated:
-    """Series. Label 1: the hand shakes before the alarm. Its slow swings are as wide, so extremes do not tell.
+    """Series. Label 1: the hand shakes before the alarm. Its slow swings are as wide, so extremes fail.
 
     >>> tremors(10)[0].variables
     ('hand', 'alarm', 'other')

@@ -100,6 +100,7 @@ def _variables_by_function(features: Any, data: Dataset) -> dict[Function, np.nd
         offers = read_offers(features, data)
     functions = dict.fromkeys((offer.function, offer.parameter) for offer in offers)
     masks = {function: np.zeros(len(data.variables), bool) for function in functions}
+    places = {variable: index for index, variable in enumerate(data.variables)}
     for function, parameter, variable in offers:
-        masks[function, parameter][slice(None) if variable is None else data.index_of(variable)] = True
+        masks[function, parameter][slice(None) if variable is None else places[variable]] = True
     return masks

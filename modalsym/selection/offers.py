@@ -93,7 +93,7 @@ def _expanded(name: str) -> Iterable[str]:
 
 
 def choose_frame(step: Any, cells: int, data: Dataset, bytes_per_world: int) -> Frame:
-    """The frame of the largest extents, at the step asked for. "auto" cuts a long axis into about so many `cells`."""
+    """The frame of the largest extents, at this step. "auto" cuts a long axis into about `cells`."""
     shape = data.shape[2:]
     if isinstance(step, str) and step == "auto":
         steps = [1 if extent <= FINE_EXTENT else -(-extent // cells) for extent in shape]

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.data.dataset import Dataset
-from modalsym.data.fitting import one_each
+from modalsym.data.fitting import group_indices
 from modalsym.errors import DataError, unknown_name
 from modalsym.features.registry import register_feature
 from modalsym.selection.aggregation import aggregate, split_variables
