@@ -8,7 +8,6 @@ modalsym check 'min(temp) > 38' patients.csv --worlds 3
 from __future__ import annotations
 
 import argparse
-import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -59,8 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from modalsym.logic.parsing import parse
 
-    check_output(args.output, args.data, args.label, args.formula if args.file else None)
-    if not args.file and "." in args.formula and os.path.isfile(args.formula):
+    check_output(args.output, *inputs.data_files(args), args.formula if args.file else None)
+    if not args.file and inputs.names_a_file(args.formula):
         raise FormulaError(
             f"{args.formula} is a file. The formula comes first; or pass --file for a file of them."
         )

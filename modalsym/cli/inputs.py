@@ -29,7 +29,11 @@ READING: dict[str, dict[str, Any]] = {
     "dayfirst": {"action": _SWITCH, "help": "whether 01/02/2024 is in February"},
     "header": {"action": _SWITCH, "help": "whether the table has a header"},
     "skip": {"metavar": "ROWS", "help": "the numbers of rows that are not data, from 1"},
-    "sep": {"metavar": "CHAR", "help": "the separator of the cells"},
+    "sep": {
+        "type": lambda text: text.replace(r"\t", "\t"),
+        "metavar": "CHAR",
+        "help": r"the separator of the cells; '\t' is a tab",
+    },
     "decimal": {"metavar": "CHAR", "help": "the decimal mark"},
     "encoding": {"metavar": "NAME", "help": "the text encoding (UTF-8)"},
     "sheet": {"metavar": "NAME", "help": "the sheet of a workbook"},
@@ -57,10 +61,9 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def lasting_options(args: argparse.Namespace) -> dict[str, Any]:
-    """What a model keeps as `read_options_`. A label's file or a column's number fits one file only."""
+    """What a model keeps as `read_options_`. A companion file or a column's number fits one file only."""
     options = {name: own for name, own in reading_options(args).items() if name in _LASTING}
-    if names_a_file(args.label):
-        del options["label"]
+    options = {name: own for name, own in options.items() if not names_a_file(str(own))}
     return {name: own for name, own in options.items() if not (isinstance(own, str) and own[:1].isdecimal())}
 
 
@@ -104,9 +107,14 @@ def is_regression(record: Record, task: str | None) -> bool:
     return numeric
 
 
-def names_a_file(label: str | None) -> bool:
-    """Whether `--label` is a file of its own, and not a column or an array."""
-    return label is not None and "." in label and os.path.isfile(label)
+def names_a_file(text: str | None) -> bool:
+    """Whether an option such as `--label` is a file of its own, and not a column or an array."""
+    return text is not None and "." in text and os.path.isfile(text)
+
+
+def data_files(args: argparse.Namespace) -> list[str | None]:
+    """The data, and the files that hold its labels, ids or groups."""
+    return [args.data, *filter(names_a_file, (args.label, args.id, args.groups))]
 
 
 def load_model(path: str, needs: str, lack: str) -> Any:
@@ -129,13 +137,19 @@ def instance_names(record: Record) -> dict[str, Any]:
     return columns
 
 
+def _whole(text: str) -> int:
+    if abs(int(text)) >= 10**12:
+        raise argparse.ArgumentTypeError(f"{text} is too large")
+    return int(text)
+
+
 def value(text: str) -> Any:
     """An option's text as what it spells: a number, a truth value, none, or else itself.
 
     >>> [value(text) for text in ("3", "0.5", "None", "false", "sqrt")]
     [3, 0.5, None, False, 'sqrt']
     """
-    for kind in (int, float):
+    for kind in (_whole, float):
         try:
             return kind(text)
         except ValueError:
@@ -151,7 +165,7 @@ def world(text: str) -> tuple[slice, ...]:
     """
     try:
         runs = [run.split(":") for run in text.split(",")]
-        return tuple(slice(*(int(end) if end.strip() else None for end in (a, b))) for a, b in runs)
+        return tuple(slice(*(_whole(end) if end.strip() else None for end in (a, b))) for a, b in runs)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a slice per axis, as in 2:5,0:3") from None
 
@@ -159,4 +173,4 @@ def world(text: str) -> tuple[slice, ...]:
 def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
-    return int(text)
+    return _whole(text)

@@ -40,8 +40,11 @@ def _setting(text: str) -> tuple[str, Any]:
     name, equals, given = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    name = name.strip().replace("-", "_")
+    if name in (*_PARAMETERS, "random_state"):
+        raise argparse.ArgumentTypeError(f"{name} has an option of its own, {flag(name)}")
     parts = tuple(value(part.strip()) for part in _features(given))
-    return name.strip().replace("-", "_"), parts[0] if len(parts) == 1 else parts
+    return name, parts[0] if len(parts) == 1 else parts
 
 
 _SWITCH = {"action": argparse.BooleanOptionalAction}

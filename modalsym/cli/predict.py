@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
     import modalsym as ms
     from modalsym.trees import scoring
 
-    check_output(args.output, args.model, args.data, args.label)
+    check_output(args.output, args.model, *inputs.data_files(args))
     model = ms.load(args.model)
     if args.proba and not hasattr(model, "predict_proba"):
         raise ModalsymError(f"--proba does not apply: a {type(model).__name__} gives no probabilities.")

@@ -49,8 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from modalsym.trees import scoring
 
-    check_output(args.output, args.model, args.data, args.label)
-    check_output(args.save, args.model, args.data, args.label)
+    check_output(args.output, args.model, *inputs.data_files(args))
+    check_output(args.save, args.model, *inputs.data_files(args))
     if args.save and not args.summarize:
         raise ModalsymError("--save is for the list that --summarize makes. -o writes the table.")
     if args.save and args.output and Path(args.save).resolve() == Path(args.output).resolve():

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     from modalsym.data.schema import Schema
     from modalsym.trees import scoring
 
-    check_output(args.output, args.data, args.test, args.label, args.test_label)
+    check_output(args.output, *inputs.data_files(args), args.test, args.test_label)
     record = inputs.read_data(args.data, args)
     labels = inputs.labels_of(record, args.data)
     model = build_model(args, inputs.is_regression(record, args.task), record.data.d)
@@ -84,8 +84,11 @@ def run(args: argparse.Namespace) -> None:
 def _read_test(args: argparse.Namespace, schema: Any) -> Record:
     if inputs.names_a_file(args.label) and not args.test_label:
         raise ModalsymError(f"{args.label} labels the training data. Name the test's with --test-label.")
-    label = args.test_label or args.label
-    test = inputs.read_data(args.test, args, argparse.Namespace(schema_=schema), label=label, groups=None)
+    options: dict[str, Any] = {
+        name: None for name in ("id", "groups") if inputs.names_a_file(getattr(args, name))
+    }
+    options["label"] = args.test_label or args.label
+    test = inputs.read_data(args.test, args, argparse.Namespace(schema_=schema), **options)
     inputs.labels_of(test, args.test)
     schema.align(test.data)
     return test

@@ -76,9 +76,14 @@ def test_a_scene_keeps_its_patch_size(run):
 
 def test_the_learners_options_arrive(run, fevers):
     options = "--features max(temp),quantile(pulse,0.9) --relations A|O,L --step 2 --start 2:4 --no-scopes"
-    assert run("train", "fevers.csv", *options.split(), "--set", "max-depth=3", "-o", "m.json").status == 0
+    assert (
+        run(
+            "train", "fevers.csv", *options.split(), "--set", "min-weight-fraction-leaf=0.1", "-o", "m.json"
+        ).status
+        == 0
+    )
     wanted = {"features": ["max(temp)", "quantile(pulse,0.9)"], "relations": ["A|O", "L"], "step": 2}
-    wanted |= {"start": (slice(2, 4),), "scopes": False, "max_depth": 3}
+    wanted |= {"start": (slice(2, 4),), "scopes": False, "min_weight_fraction_leaf": 0.1}
     assert {name: ms.load("m.json").get_params()[name] for name in wanted} == wanted
 
 
@@ -173,3 +178,35 @@ def test_check_a_file_of_formulas(run, fevers):
 def test_mistakes_get_a_message(arguments, message, run, fevers):
     status, out, err = run(*arguments.split())
     assert (status, out) == (1, "") and message in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train fevers.csv --set features=3", "option of its own"),
+        ("train fevers.csv --step " + "9" * 30, "too large"),
+        ("check true fevers.csv --world 0:" + "9" * 30, "too large"),
+        ("check true fevers.csv --world 3", "not a slice"),
+        ("", "usage"),
+    ],
+)
+def test_arguments_that_cannot_be_parsed(arguments, message, run):
+    status, _, err = run(*arguments.split())
+    assert status == 2 and message in err
+
+
+def test_a_remembered_column_can_be_dropped(run, fevers):
+    fevers.rename(columns={"id": "bed"}).to_csv("beds.csv", index=False, sep="\t")
+    assert run("train", "beds.csv", "--id", "bed", "--sep", r"\t", "-o", "m.json").status == 0
+    assert len(run("predict", "m.json", "beds.csv", "--json").json["predictions"]) == 40
+    assert "Reading as in training: id='bed'" in run("predict", "m.json", "fevers.csv").err
+    assert run("predict", "m.json", "fevers.csv", "--id", "", "--json").json["scores"]["accuracy"] == 1
+
+
+def test_a_file_of_groups_belongs_to_the_training_data_alone(run):
+    for name, count in (("train", 40), ("test", 10)):
+        np.savez(name, X=np.arange(count)[:, None] % 2, y=np.arange(count) % 2)
+    np.save("who.npy", np.arange(40) // 2)
+    arguments = ["train", "train.npz", "--groups", "who.npy", "--test", "test.npz", "-o"]
+    assert "would overwrite" in run(*arguments, "who.npy").err
+    assert run(*arguments, "m.json").status == run("predict", "m.json", "test.npz").status == 0
