@@ -213,6 +213,12 @@ def find_split(
                         tried += 1
                         candidate = Split(0.0, 0.0, relation, scope, column, above, low, high)
                         best = _better(best, candidate, columns, effort, state, node, summary)
+                        if (
+                            best.gain > 0
+                            and best.merit >= summary.ceiling * (1 - 1e-12)
+                            and not effort.caution
+                        ):
+                            return best, tried
         if best.merit >= 0:
             break
     return best, tried

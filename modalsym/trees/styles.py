@@ -31,9 +31,9 @@ def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_featur
     if not scoped:
         return [Style(plain)]
     narrow = plain._replace(
-        columns=max(4, int(0.8 * root)), scopes=3, spots=2, relations=1, related_columns=4, related_from=8
+        columns=max(6, int(1.6 * root)), scopes=3, spots=2, relations=1, related_columns=4, related_from=8
     )
-    wide = narrow._replace(columns=max(12, int(2.2 * root)), relations=0)
+    wide = narrow._replace(columns=max(16, int(4 * root)), relations=0)
     relational = plain._replace(
         scopes=1, spots=0, relations=4 if d == 1 else 2, related_columns=9, related_from=4
     )

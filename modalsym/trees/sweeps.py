@@ -66,6 +66,8 @@ class Summary(NamedTuple):
     #: The sum of the slots' terms.
     terms: float
     purity: float
+    #: No split can gain more.
+    ceiling: float
     #: Whether every amount is 1, so that counting bits can stand in for adding.
     plain: bool
     #: The instances and the weight that each side of a split must hold.
@@ -113,15 +115,29 @@ def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest
         node.totals[slot] += node.amounts[i]
         node.members[slot, i >> 6] |= uint64(1) << uint64(i & 63)
         plain &= targets.weights[row] == 1
-    terms = 0.0
+    terms = largest = 0.0
     for slot in range(used):
         terms += _term(targets.entropy, targets.logs, node.totals[slot])
+        largest = max(largest, node.totals[slot])
+    own_purity, ceiling = (
+        purity(targets.entropy, targets.logs, terms, weight),
+        0.0 if len(rows) == 2 else np.inf,
+    )
+    if targets.entropy:  # at best, whole classes go to two sides that are as even as they can be
+        side = max(largest, np.ceil(weight / 2) if len(targets.logs) else weight / 2)
+        sides = _term(targets.entropy, targets.logs, side) + _term(
+            targets.entropy, targets.logs, weight - side
+        )
+        ceiling = -purity(targets.entropy, targets.logs, sides, weight)
+    elif used == 2:
+        ceiling = weight - own_purity
     return Summary(
         len(rows),
         used,
         weight,
         terms,
-        purity(targets.entropy, targets.logs, terms, weight),
+        own_purity,
+        ceiling,
         plain,
         fewest,
         lightest,

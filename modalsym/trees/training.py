@@ -39,6 +39,10 @@ class Training:
         self.coding = Coding.of([*levels, *[np.array([TRUTH_LEVEL])] * MAX_PAIRS])
         self.exact = np.array([*exact, *[False] * MAX_PAIRS])
         self._fill(0)
+        # A constant feature could only ask whether a relation reaches anything, and would get the credit.
+        self._varies = np.array(
+            [len(own) > 3 or np.ptp(self.table.column(index)) > 0 for index, own in enumerate(levels)]
+        )
 
     @staticmethod
     def require_room(frame: Frame, features: int, instances: int, dtype: type) -> None:
@@ -71,7 +75,8 @@ class Training:
         levels = self.coding.levels, self.coding.starts, self.exact
         columns = Columns(self.features, len(depths), *levels, depths, self.extremes)
         names = [column.function for column in alphabet.columns if isinstance(column, f.Feature)]
-        features = np.flatnonzero([functions is None or name in functions for name in names])
+        allowed = self._varies & [functions is None or name in functions for name in names]
+        features = np.flatnonzero(allowed if allowed.any() else self._varies | (not self._varies.any()))
         effort = effort._replace(
             columns=min(effort.columns, len(features)),
             scopes=min(effort.scopes, self.extremes.shape[1]),
