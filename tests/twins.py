@@ -66,6 +66,13 @@ def all_worlds(shape, step=(1,)):
     return list(itertools.product(*(itertools.combinations(axis, 2) for axis in ends)))
 
 
+def polynomial_part(points, degree):
+    if len(points) <= degree:
+        return 0
+    basis, triangle = np.linalg.qr(np.vander(np.arange(len(points)), degree + 1, increasing=True))
+    return points @ basis[:, -1] * np.sign(triangle[-1, -1]) / math.sqrt(len(points))
+
+
 def feature_value(function, points, share=None):
     """A built-in function on the points of one world. NaN is no value."""
     present = points[~np.isnan(points)]
@@ -92,7 +99,9 @@ def feature_value(function, points, share=None):
         "slope": lambda: np.polyfit(places, present, 1)[0] if count > 1 else 0,
         "deriv": lambda: (present[-1] - present[0]) / max(1, places[-1] - places[0]),
         "change": lambda: present[-1] - present[0],
-        "bulge": lambda: present.mean() - (present[0] + present[-1]) / 2,
+        "bend": lambda: polynomial_part(present, 2),
+        "twist": lambda: polynomial_part(present, 3),
+        "ripple": lambda: polynomial_part(present, 4),
         "peaks": lambda: len(signal.find_peaks(present)[0]),
         "maxdiff": lambda: changes.max(),
         "mindiff": lambda: changes.min(),

@@ -14,6 +14,7 @@ from modalsym.data.conversion import convert
 from modalsym.errors import DataError, unknown_name
 
 Rows = slice | Sequence[int] | np.ndarray
+_BATCH_VALUES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -127,20 +128,20 @@ class Dataset:
 
     def _refuse_infinite(self, values: Any, rows: Rows | range, variables: Sequence[int]) -> None:
         if isinstance(values, list):
-            for row, instance in enumerate(values):
-                self._refuse_infinite(instance[None], [row], variables)
-        elif values.dtype.kind == "f" and values.size:
-            # A sum of squares is the quickest look at every value; only a suspect is searched.
-            flat = values.ravel(order="K")
-            with np.errstate(all="ignore"):
-                suspect = not np.isfinite(np.einsum("i,i", flat, flat))
-            if suspect and np.isinf(flat).any():
-                row, variable, *point = np.argwhere(np.isinf(values))[0].tolist()
-                raise DataError(
-                    f"Instance {np.asarray(rows)[row]} has an infinite value (inf) in variable "
-                    f"{self.variables[variables[variable]]!r}{f' at point {point}' if point else ''}. "
-                    "Use NaN for a missing point."
-                )
+            # Short instances are looked at many at a time.
+            largest = len(variables) * int(self.shapes.prod(axis=1).max())
+            size = max(1, _BATCH_VALUES // max(1, largest))
+            for first in range(0, len(values), size):
+                if _has_infinite(np.concatenate(values[first : first + size], axis=None)):
+                    for row in range(first, len(values)):
+                        self._refuse_infinite(values[row][None], [row], variables)
+        elif _has_infinite(values):
+            row, variable, *point = np.argwhere(np.isinf(values))[0].tolist()
+            raise DataError(
+                f"Instance {np.asarray(rows)[row]} has an infinite value (inf) in variable "
+                f"{self.variables[variables[variable]]!r}{f' at point {point}' if point else ''}. "
+                "Use NaN for a missing point."
+            )
 
     @property
     def d(self) -> int:
@@ -248,6 +249,15 @@ class Dataset:
             spans = (f"{low}" if low == high else f"{low}..{high}" for low, high in extents)
             parts.append(" x ".join(spans) + " points")
         return f"Dataset({', '.join(parts)})"
+
+
+def _has_infinite(values: np.ndarray) -> bool:
+    if values.dtype.kind != "f":
+        return False
+    # A sum of squares is the quickest look at every value; only a suspect is searched.
+    flat = values.ravel(order="K")
+    with np.errstate(all="ignore"):
+        return not np.isfinite(np.einsum("i,i", flat, flat)) and bool(np.isinf(flat).any())
 
 
 def as_dataset(values: Any) -> Dataset:

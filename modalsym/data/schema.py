@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from modalsym.data.dataset import Axis, Dataset, as_dataset
+from modalsym.data.names import in_base_unit
 from modalsym.errors import DataError, unknown_name
 
 
@@ -58,8 +59,10 @@ class Schema:
 
 
 def _same_spacing(own: Axis, new: Axis) -> bool:
-    same_unit = own.unit == new.unit or not (own.unit and new.unit)
-    return same_unit and math.isclose(own.spacing, new.spacing, rel_tol=1e-3)
+    first, second = (own.spacing, ""), (new.spacing, "")
+    if own.unit and new.unit:
+        first, second = in_base_unit(own.spacing, own.unit), in_base_unit(new.spacing, new.unit)
+    return first[1] == second[1] and math.isclose(first[0], second[0], rel_tol=1e-3)
 
 
 def _spacing(axis: Axis) -> str:

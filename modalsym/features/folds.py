@@ -13,10 +13,10 @@ import numpy as np
 from modalsym.runtime.jit import inner, kernel
 
 # Kinds of state, and the planes that each holds.
-LOWEST, HIGHEST, EXTREMES, TOTAL, MOMENTS, TREND, ENDS, PEAKS = range(8)
-PLANES = (1, 1, 2, 2, 5, 6, 6, 3)
+LOWEST, HIGHEST, EXTREMES, TOTAL, MOMENTS, TREND, ENDS, SHAPE, PEAKS = range(9)
+PLANES = (1, 1, 2, 2, 5, 6, 5, 7, 3)
 # What is read off a state. STATE copies it whole, for an earlier axis to merge.
-STATE, FIRST_PLANE, RANGE, SUM, MEAN, STD, SKEWNESS, SLOPE, DERIV, CHANGE, BULGE = range(11)
+STATE, FIRST_PLANE, RANGE, SUM, MEAN, STD, SKEWNESS, SLOPE, DERIV, CHANGE, BEND, TWIST, RIPPLE = range(13)
 
 
 @inner
@@ -63,14 +63,25 @@ def _take_in(kind: int, state: np.ndarray, points: np.ndarray, place: float) -> 
             state[5, i] += time * offset
     elif kind == ENDS:
         for i in range(len(points)):
-            point, count, first, began = points[i], state[0, i], state[1, i], state[3, i]
-            last, ended = state[4, i], state[5, i]
+            point, count, first, began = points[i], state[0, i], state[1, i], state[2, i]
+            last, ended = state[3, i], state[4, i]
             present = not np.isnan(point)
             begins = present & (count == 0)
-            first = point if begins else first
-            state[0, i], state[1, i], state[3, i] = count + present, first, place if begins else began
-            state[2, i] += point - first if present else 0.0
-            state[4, i], state[5, i] = (point if present else last), (place if present else ended)
+            state[0, i] = count + present
+            state[1, i], state[2, i] = (point if begins else first), (place if begins else began)
+            state[3, i], state[4, i] = (point if present else last), (place if present else ended)
+    elif kind == SHAPE:
+        for i in range(len(points)):
+            point, count, first = points[i], state[0, i], state[1, i]
+            present = not np.isnan(point)
+            first = point if present & (count == 0) else first
+            offset, square = (point - first if present else 0.0), count * count
+            state[0, i], state[1, i] = count + present, first
+            state[2, i] += offset
+            state[3, i] += offset * count
+            state[4, i] += offset * square
+            state[5, i] += offset * count * square
+            state[6, i] += offset * square * square
     else:
         for i in range(len(points)):
             point, peaks, last, rising = points[i], state[0, i], state[1, i], state[2, i]
@@ -133,12 +144,39 @@ def _read(reading: int, state: np.ndarray, values: np.ndarray) -> None:
             count, time = state[0, i], state[3, i]
             slope = (count * state[5, i] - time * state[2, i]) / (count * state[4, i] - time * time)
             values[i] = 0.0 if count == 1 else slope
-    else:
+    elif reading < BEND:
         for i in range(size):
-            count, change, distance = state[0, i], state[4, i] - state[1, i], state[5, i] - state[3, i]
-            value = state[2, i] / count - change / 2 if reading == BULGE else change
-            value = change / distance if reading == DERIV else value
+            count, change, distance = state[0, i], state[3, i] - state[1, i], state[4, i] - state[2, i]
+            value = change / distance if reading == DERIV else change
             values[i] = value if count > 1 else 0.0 if count > 0 else np.nan
+    else:
+        _read_shape(reading - BEND + 2, state, values)
+
+
+@inner
+def _read_shape(degree: int, state: np.ndarray, values: np.ndarray) -> None:
+    """The part of the points that follows the orthogonal polynomial of a degree, as a signed root mean square."""
+    for i in range(len(values)):
+        count, total, first, second, third = state[0, i], state[2, i], state[3, i], state[4, i], state[5, i]
+        middle, square = (count - 1) / 2, count * count
+        # The sums of powers, taken about the middle point.
+        one = first - middle * total
+        two = second - middle * (2 * first - middle * total)
+        three = third - middle * (3 * second - middle * (3 * first - middle * total))
+        four = state[6, i] - middle * (
+            4 * third - middle * (6 * second - middle * (4 * first - middle * total))
+        )
+        bend = two - (square - 1) * (1 / 12) * total
+        twist = three - (3 * square - 7) * (1 / 20) * one
+        ripple = four - (3 * square - 13) * (1 / 14) * two + (square - 1) * (square - 9) * (3 / 560) * total
+        norm = (
+            1 / 180
+            if degree == 2
+            else (square - 9) * (1 / 2800 if degree == 3 else (square - 16) * (1 / 44100))
+        )
+        product = bend if degree == 2 else twist if degree == 3 else ripple
+        value = product / math.sqrt(square * (square - 1) * (square - 4) * norm)
+        values[i] = value if count > degree else 0.0 if count > 0 else np.nan
 
 
 @inner

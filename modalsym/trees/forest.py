@@ -44,7 +44,7 @@ class ModalForest(TreeModel):
     _tree_class: ClassVar[type[ModalTree]]
     _cells: ClassVar[int] = 32
     _functions: ClassVar[Any] = (
-        ("min", "max", "mean", "std", "slope", "roughness", "deriv", "bulge", "jaggedness"),
+        ("min", "max", "mean", "std", "slope", "roughness", "deriv", "jaggedness", "bend", "twist", "ripple"),
         ("min", "max", "mean", "std", "roughness"),
     )
 

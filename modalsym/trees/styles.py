@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from modalsym.trees.search import Effort
 
+_SERIES_FAMILIES = (("mean", "slope", "deriv"), ("bend", "twist", "ripple"))
+_IMAGE_FAMILIES = (("mean",), ("min", "max"))
+
 
 class Style(NamedTuple):
     effort: Effort
@@ -37,7 +40,7 @@ def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_featur
     relational = plain._replace(
         scopes=1, spots=0, relations=4 if d == 1 else 2, related_columns=9, related_from=4
     )
-    families = (("slope", "deriv"), ("mean", "slope", "bulge")) if d == 1 else (("mean",), ("min", "max"))
+    families = _SERIES_FAMILIES if d == 1 else _IMAGE_FAMILIES
     return [
         Style(wide),
         Style(relational),
