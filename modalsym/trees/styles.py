@@ -33,12 +33,15 @@ def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_featur
     plain = Effort(columns=max(6, int(root)), instances=1024, pairs=0.7, caution=0.0)
     if not scoped:
         return [Style(plain)]
+    # Images have many more worlds than series, and far more of the work lies in finding the right one.
+    scopes, spots, relations = (3, 2, 4) if d == 1 else (2, 8, 2)
     narrow = plain._replace(
-        columns=max(6, int(1.6 * root)), scopes=3, spots=2, relations=1, related_columns=4, related_from=8
+        columns=max(6, int(1.6 * root)), scopes=scopes, spots=spots, relations=int(d == 1)
     )
+    narrow = narrow._replace(related_columns=4, related_from=8)
     wide = narrow._replace(columns=max(16, int(4 * root)), relations=0)
     relational = plain._replace(
-        scopes=1, spots=0, relations=4 if d == 1 else 2, related_columns=9, related_from=4
+        scopes=1, spots=spots - 2, relations=relations, related_columns=9, related_from=4 * d
     )
     families = _SERIES_FAMILIES if d == 1 else _IMAGE_FAMILIES
     return [
