@@ -4,9 +4,9 @@ from .checking.checker import worlds as worlds
 from .data.dataset import Axis as Axis
 from .data.dataset import Dataset as Dataset
 from .data.interval_model import IntervalModel as IntervalModel
+from .data.recordings import segments as segments
 from .data.scenes import patches as patches
 from .data.scenes import predict_map as predict_map
-from .data.scenes import segments as segments
 from .data.splitting import DisjointSplit as DisjointSplit
 from .errors import DataError as DataError
 from .errors import FormulaError as FormulaError

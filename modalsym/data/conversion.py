@@ -52,21 +52,21 @@ def _from_frame(frame: Any) -> Converted:
     names = list(frame.columns) if all(isinstance(name, str) for name in frame.columns) else None
     if not hasattr(frame, "iloc") or not len(frame) or _is_plain(frame):
         return Converted(_array(frame), names)
-    from modalsym.data.layouts import arrange, flatten  # these need pandas, which arrays do not
-
     if frame.index.nlevels == 1 and not _has_keys(frame):
         frame = frame.reset_index(drop=True)  # a table's index, even of dates, only names its rows
-    frame, options = flatten(frame, TableOptions())
-    try:
-        converted = arrange(frame, options, guess_label=False, guess_wide=False).converted
-    except DataError as error:
-        hint = (
-            " These options belong to modalsym.read, which takes a DataFrame too."
-            if "(--" in str(error)
-            else ""
-        )
-        raise DataError(f"{error}{hint}") from None
+    converted = arranged_frame(frame, TableOptions())
     return converted if names else converted._replace(variables=None)
+
+
+def arranged_frame(frame: Any, options: TableOptions) -> Converted:
+    """The instances of a DataFrame, for a caller that takes none of the options of `read`."""
+    from modalsym.data.layouts import arrange, flatten  # these need pandas, which arrays do not
+
+    try:
+        return arrange(*flatten(frame, options), guess_label=False, guess_wide=False).converted
+    except DataError as error:
+        hint = " These options belong to modalsym.read, which takes a DataFrame too."
+        raise DataError(f"{error}{hint if '(--' in str(error) else ''}") from None
 
 
 def _has_keys(frame: Any) -> bool:

@@ -19,6 +19,9 @@ _UNITS = {
     "Hz": "hz",
 }
 UNITS = {spelling: unit for unit, spellings in _UNITS.items() for spelling in spellings.split()}
+#: Each unit of time as a multiple of another. A month is no fixed number of seconds.
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "min": 60, "h": 3600, "d": 86400, "week": 604800}
+_MULTIPLES = {unit: (factor, "s") for unit, factor in _SECONDS.items()} | {"year": (12, "month")}
 
 # The first role that fits is taken.
 _ROLES = {
@@ -57,3 +60,14 @@ def role_of(name: str) -> str | None:
 def unit_of(name: str) -> str:
     """The unit that ends a name such as `time_ms`, or ''."""
     return UNITS.get("".join(words(name)[-1:]), "")
+
+
+def in_base_unit(amount: float, unit: str) -> tuple[float, str]:
+    """A time in seconds, or in months. Any other amount stays as it is.
+
+    >>> in_base_unit(2, "Minutes"), in_base_unit(2, "km")
+    ((120, 's'), (2, 'km'))
+    """
+    unit = UNITS.get("_".join(words(unit)), unit)
+    factor, base = _MULTIPLES.get(unit, (1, unit))
+    return amount * factor, base

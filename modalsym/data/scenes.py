@@ -1,4 +1,4 @@
-"""Scenes cut into patches, long recordings cut into segments, and a model's map of a scene."""
+"""Scenes cut into patches, and a model's map of a scene."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from modalsym.data.dataset import Axis, Dataset
+from modalsym.data.dataset import Dataset
 from modalsym.data.limits import check_size
 from modalsym.errors import DataError, unknown_name
 
@@ -196,77 +196,3 @@ def predict_map(
     if predictions is None:
         raise DataError("No pixel of the scene has data and room for a patch.")
     return np.ma.MaskedArray(predictions, ~mapped)
-
-
-def segments(
-    log: Any,
-    length: int,
-    stride: int | None = None,
-    *,
-    variables: Sequence[str] | None = None,
-    variable_axis: int = -1,
-    tail: str = "overlap",
-) -> Dataset:
-    """One long recording, cut into instances of `length` points that start `stride` apart.
-
-    `log` is a DataFrame or an array with a row for each point (or with its variables along
-    `variable_axis`), or a `Dataset` of one series. `X.positions` is where each segment starts.
-    Where points are left over, one more segment ends at the last point, unless `tail="drop"`.
-
-    >>> X = segments(np.zeros((10, 2)), length=4, stride=4)
-    >>> X, X.positions[:, 0].tolist()
-    (Dataset(3 instances, 2 variables, 4 points), [0, 4, 6])
-    """
-    whole = Dataset(_recording(log, variable_axis), variables)
-    points, stride = whole.shape[2], length if stride is None else stride
-    for name, value in (("length", length), ("stride", stride)):
-        if not isinstance(value, int | np.integer) or value < 1:
-            raise DataError(f"`{name}` is a whole number of points from 1 up, not {value!r}.")
-    if tail not in ("overlap", "drop"):
-        raise DataError(unknown_name("rule for the tail", str(tail), ["overlap", "drop"]))
-    if length > points:
-        raise DataError(
-            f"The recording has {points} points of {whole.shape[1]} variables, too few for a segment of "
-            f"{length}. If its rows are variables, give variable_axis=0."
-        )
-    starts = np.arange(0, points - length + 1, stride)
-    if tail == "overlap" and stride <= length and starts[-1] + length < points:
-        starts = np.append(starts, points - length)
-    check_size(8.0 * len(starts) * length * whole.shape[1], f"{len(starts):,} segments at stride {stride}")
-    views = sliding_window_view(whole.instance(0), (whole.shape[1], length))[0]
-    letters = {
-        letter: [own[(own[:, 0, 0] >= start) & (own[:, 0, 1] <= start + length)] - start for start in starts]
-        for letter, (own,) in whole.letters.items()
-    }
-    axis = whole.axes[0] and Axis(0.0, whole.axes[0].spacing, whole.axes[0].unit)
-    names = whole.variables if whole.named else None
-    return Dataset(views[starts], names, axes=[axis], letters=letters, positions=starts)
-
-
-def _recording(log: Any, variable_axis: int) -> Dataset:
-    """A log as a data set of one series."""
-    axis = None
-    if isinstance(log, pd.Series | pd.DataFrame):
-        log, axis = _without_clock(pd.DataFrame(log))
-    elif not isinstance(log, Dataset):
-        log = np.asarray(log)
-        log = np.moveaxis(log, variable_axis, 1) if log.ndim == 2 else log[:, None] if log.ndim == 1 else log
-    data = Dataset(log)
-    if data.d == 0:
-        return Dataset(data.block().T[None], data.variables if data.named else None, axes=[axis])
-    if data.d > 1 or len(data) != 1:
-        raise DataError(f"`segments` cuts one recording, and got {data!r}.")
-    return data
-
-
-def _without_clock(log: pd.DataFrame) -> tuple[pd.DataFrame, Axis | None]:
-    """The variables of a log, and its axis if it has times that are evenly spaced."""
-    clocks = log.select_dtypes(["datetime", "datetimetz", "timedelta"]).columns
-    log = log.set_index(clocks[0]) if len(clocks) else log
-    if not isinstance(log.index, pd.DatetimeIndex | pd.TimedeltaIndex) or len(log) < 2:
-        return log, None
-    gaps = np.asarray(log.index.diff()[1:] / pd.Timedelta(seconds=1))
-    if not (gaps >= 0).all():
-        row = int(np.argmin(gaps >= 0)) + 1
-        raise DataError(f"The time of row {row}, {log.index[row]}, is out of order. Sort the log first.")
-    return log, Axis(0.0, float(gaps.mean()), "s") if np.allclose(gaps, gaps.mean(), rtol=0.01) else None

@@ -117,3 +117,35 @@ def test_an_object_that_is_no_number_is_a_type_error_as_in_scikit_learn():
     for values in [table, pd.DataFrame(table)]:
         with pytest.raises(TypeError, match="argument must be .* string.* number"):
             ms.Dataset(values)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new", "same"),
+    [
+        ((10, "ms"), (0.01, "s"), True),
+        ((5, "min"), (300, "Seconds"), True),
+        ((1, "year"), (12, "month"), True),
+        ((10, "ms"), (10, ""), True),
+        ((10, "ms"), (10, "s"), False),
+        ((1, "month"), (1, "s"), False),
+        ((1, "m"), (1, "m/s"), False),
+    ],
+)
+def test_spacings_are_compared_in_one_unit(fitted, new, same):
+    first, second = (ms.Dataset(np.eye(3)[:, None], axes=[ms.Axis(0, *own)]) for own in (fitted, new))
+    selector = ms.FeatureSelector().fit(first)
+    if same:
+        np.testing.assert_array_equal(selector.transform(second), selector.transform(first))
+    else:
+        with pytest.raises(ms.DataError, match="has a point every"):
+            selector.transform(second)
+
+
+@pytest.mark.parametrize("row", [0, 1500, 2999])
+def test_an_infinite_value_is_found_among_many_unequal_instances(row):
+    instances = [np.full((2, 50 + index % 7), 1e200 if index % 2 else np.nan) for index in range(3000)]
+    instances[1] = np.ones((2, 3), int)
+    assert len(ms.Dataset(instances)) == 3000
+    instances[row][1, 4] = -np.inf
+    with pytest.raises(ms.DataError, match=rf"Instance {row} .* 'x1' at point \[4\]"):
+        ms.Dataset(instances)

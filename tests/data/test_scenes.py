@@ -98,10 +98,57 @@ def test_segments_of_a_log_keep_its_names_clock_and_last_points():
     assert X.instance(3).tolist() == [[7, 8, 9, 10], [-7, -8, -9, -10]]
     assert len(ms.segments(log, 4, 3, tail="drop")) == 3
     np.testing.assert_array_equal(ms.segments(log[["flow", "heat"]].to_numpy().T, 4, 3, variable_axis=0), X)
-    with pytest.raises(ms.DataError, match="row 1, .* out of order"):
+    with pytest.raises(ms.DataError, match="row 10, .* out of order"):
         ms.segments(log[::-1], 4)
     with pytest.raises(ms.DataError, match="too few"):
         ms.segments(log, 12)
+
+
+@pytest.mark.parametrize(
+    ("times", "axis"),
+    [
+        ({"time": np.arange(8) / 4}, ms.Axis(0, 0.25)),
+        ({"Time (ms)": 500 + 10 * np.arange(8)}, ms.Axis(0, 10, "ms")),
+        ({"timestamp": [f"2024-03-01 10:0{minute}" for minute in range(8)]}, ms.Axis(0, 60, "s")),
+    ],
+)
+def test_a_log_has_its_times_in_a_column_or_in_its_index(times, axis):
+    log = pd.DataFrame({**times, "flow": np.arange(8) ** 2})
+    for own in (log, log.set_index(list(times)), log.set_index(list(times))["flow"], log.rename_axis("line")):
+        X = ms.segments(own, 4)
+        assert (X.variables, X.axes, X.instance(1).tolist()) == (("flow",), (axis,), [[16, 25, 36, 49]])
+
+
+@pytest.mark.parametrize(
+    ("seconds", "message"),
+    [
+        ([0, 1, 2, 2, 3, 4], "repeated"),
+        ([0, 1, 2, 9, 10, 11], "skips"),
+        ([0, 2, 4, 5, 8, 10], "usual spacing"),
+    ],
+)
+def test_a_log_with_uneven_times_is_refused(seconds, message):
+    for times in (seconds, pd.to_datetime(seconds, unit="s")):
+        log = pd.DataFrame({"time": times, "flow": np.arange(6) ** 2})
+        for own in (log, log.set_index("time")):
+            with pytest.raises(ms.DataError, match=message):
+                ms.segments(own, 2)
+
+
+def test_a_log_with_a_gap_can_be_read_first():
+    log = pd.DataFrame({"time": [0, 1, 3], "flow": [5, 7, 6]})
+    X = ms.segments(ms.read(log, layout="long", gaps="fill")[0], 2)
+    np.testing.assert_array_equal(X, [[[5, 7]], [[np.nan, 6]]])
+
+
+def test_segments_never_join_two_recordings():
+    log = pd.DataFrame({"subject": list("aaabbb"), "time": range(6), "flow": np.arange(6) ** 2})
+    with pytest.raises(ms.DataError, match="ids of this log name 2"):
+        ms.segments(log, 2)
+
+
+def test_masked_points_of_a_log_are_missing():
+    np.testing.assert_array_equal(ms.segments(np.ma.masked_equal([1, -999], -999), 2), [[[1, np.nan]]])
 
 
 def test_segments_keep_the_letters_that_lie_in_them():
