@@ -2,6 +2,7 @@
 
 modalsym select trials.csv --groups subject --by variable --plot selection.png
 modalsym select NATOPS_TRAIN.ts --windows 4 --supervised mutual_info:50 --supervised mrmr:10
+modalsym select patches.npz --method mefs
 """
 
 from __future__ import annotations
@@ -10,8 +11,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from modalsym.cli import inputs
-from modalsym.cli.learners import _features, _seed
+from modalsym.cli import inputs, select_methods
+from modalsym.cli.learners import _PARAMETERS, _features, _seed, _setting
 from modalsym.cli.output import add_output_options, check_output, csv_text, emit, note
 from modalsym.errors import ModalsymError
 
@@ -23,6 +24,15 @@ if TYPE_CHECKING:
 
 _PICTURES = (".png", ".svg", ".pdf")
 _TARGETS = {"classification": "classes", "regression": "numeric"}
+_WINDOWS = ("windows", "overlap", "nested", "window")
+_STAGES = ("unsupervised", "supervised", "scaling", "validation")
+#: The options that belong to each method.
+_METHODS = {
+    "protocol": (*_WINDOWS, *_STAGES, "features", "all", "by", "parts", "plot"),
+    "mefs": ("features", "relations", "start", "step", "set"),
+    "fsmsid": (*_WINDOWS, "keep", "all", "set"),
+    "fpca": ("components", "set"),
+}
 
 
 def _counts(text: str) -> Any:
@@ -38,6 +48,10 @@ def _share(text: str) -> Any:
     return number / 100 if text.endswith("%") else number
 
 
+def _components(text: str) -> tuple[Any, ...]:
+    return tuple(inputs.value(part) for part in _names(text))
+
+
 def _stage(text: str) -> Any:
     name, colon, keep = text.partition(":")
     return None if name.lower() == "none" else (name, _share(keep) if colon else None)
@@ -49,6 +63,13 @@ def _names(text: str) -> list[str]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=inputs.DATA_HELP)
+    parser.add_argument(
+        "--method",
+        type=str.lower,
+        choices=_METHODS,
+        default="protocol",
+        help="stages on columns, relations by MEFS, intervals by FSMSID, or functional PCA (protocol)",
+    )
     add = parser.add_argument_group(
         "the columns", "By default 5 windows and the whole, or 3 nested."
     ).add_argument
@@ -70,10 +91,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="such as entropy:100, laplacian:10%% or pca:5 (variance:0.5 without labels)",
     )
     add("--supervised", **stage, help="such as fisher:12, relieff:5, mrmr:10 or fcbf (mutual_info:20)")
-    add("--scaling", choices=("column", "function", "none"), default="column", help="for scoring (column)")
-    add("--validation", choices=("corrected", "paper", "none"), default="corrected", help="(corrected)")
+    add("--scaling", choices=("column", "function", "none"), help="for scoring (column)")
+    add("--validation", choices=("corrected", "paper", "none"), help="(corrected)")
     add("--task", choices=_TARGETS, help="by default, regression for a measured target")
     add("--random-state", "--seed", type=_seed, default=0, metavar="N", help="the seed of the validation (0)")
+
+    add = parser.add_argument_group("the other methods").add_argument
+    for name in ("relations", "start", "step"):
+        settings: dict[str, Any] = {**_PARAMETERS[name], "help": f"mefs: {_PARAMETERS[name]['help']}"}
+        add(f"--{name}", **settings)
+    add("--keep", type=_share, metavar="KEEP", help="fsmsid: the most intervals to keep, or their share")
+    add(
+        "--components",
+        type=_components,
+        metavar="LIST",
+        help="fpca: of the curves and each derivative (3,3,3)",
+    )
+    add(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other parameter, such as penalty=0.5 or similarity=euclidean",
+    )
 
     add = parser.add_argument_group("the result", "By default the selected columns, best first.").add_argument
     add("--all", action="store_true", help="list the dropped columns too")
@@ -85,15 +126,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def _check_options(args: argparse.Namespace) -> None:
+    for method, names in _METHODS.items():
+        for name in names:
+            given = getattr(args, name)
+            if name not in _METHODS[args.method] and given is not False and given not in (None, []):
+                raise ModalsymError(f"--{name} is for --method {method}, and not for {args.method}.")
+    if args.overlap is not None and not args.windows:
+        raise ModalsymError("--overlap is that of --windows. Give their number too.")
     outputs = [output for output in (args.output, args.plot, args.table) if output]
     for output in outputs:
-        check_output(output, args.data, args.label)
+        check_output(output, *inputs.data_files(args))
     if len({Path(output).resolve() for output in outputs}) < len(outputs):
         raise ModalsymError("-o, --plot and --table each need a file of their own.")
     if args.plot and Path(args.plot).suffix.lower() not in _PICTURES:
         raise ModalsymError(f"--plot writes a {', '.join(_PICTURES)} file, not {args.plot}.")
+
+
+def run(args: argparse.Namespace) -> None:
+    _check_options(args)
     record = inputs.read_data(args.data, args)
+    selector = _run_protocol(args, record) if args.method == "protocol" else _run_method(args, record)
+    if args.table:
+        _write_table(selector, record, args.table)
+
+
+def _run_method(args: argparse.Namespace, record: Record) -> Any:
+    if args.method != "fpca":
+        inputs.labels_of(record, args.data)
+        if inputs.is_regression(record, args.task):
+            raise ModalsymError(
+                f"--method {args.method} needs classes. If these are, pass --task classification."
+            )
+    fitted = select_methods.fit_method(args, record, _windows(args))
+    if args.method == "mefs":
+        emit(args, "tests", select_methods.mefs_tests(fitted))
+    elif args.method == "fsmsid":
+        emit(args, "intervals", select_methods.fsmsid_intervals(fitted, args.all))
+    else:
+        emit(args, "components", select_methods.functional_components(fitted))
+    return fitted
+
+
+def _run_protocol(args: argparse.Namespace, record: Record) -> FeatureSelector:
     if args.supervised and any(args.supervised):
         inputs.labels_of(record, args.data)
     elif record.labels is None:
@@ -107,29 +182,33 @@ def run(args: argparse.Namespace) -> None:
         note(f"{passed.sum():,} of {len(passed):,} tested columns passed the validation")
     if args.by:
         emit(args, "groups", selector.aggregate(args.by).reset_index())
+    elif selector.projection_ is not None and not args.all:
+        emit(args, "components", select_methods.projected_components(selector))
     else:
         emit(args, "columns", _columns(selector, args.all), validation=tests)
     if args.plot:
         _write_plot(selector, args.plot)
-    if args.table:
-        _write_table(selector, record, args.table)
+    return selector
+
+
+def _windows(args: argparse.Namespace) -> list[Any]:
+    import modalsym as ms
+
+    windows: list[Any] = [ms.SlidingWindows(args.windows, args.overlap or 0.0)] if args.windows else []
+    return windows + ([ms.NestedWindows(args.nested)] if args.nested else []) + args.window
 
 
 def _selector(args: argparse.Namespace, record: Record) -> FeatureSelector:
     import modalsym as ms
     from modalsym.selection.aggregation import grouping_keys, split_variables
 
-    if args.overlap is not None and not args.windows:
-        raise ModalsymError("--overlap is that of --windows. Give their number too.")
     grouping_keys(args.by or [], split_variables(record.data.variables, args.parts))  # before the long part
-    windows: list[Any] = [ms.SlidingWindows(args.windows, args.overlap or 0.0)] if args.windows else []
-    windows += [ms.NestedWindows(args.nested)] if args.nested else []
     stages = {kind: getattr(args, kind) for kind in ("unsupervised", "supervised") if getattr(args, kind)}
     return ms.FeatureSelector(
-        windows + args.window or "auto",
+        _windows(args) or "auto",
         args.features,
-        scaling=inputs.value(args.scaling),
-        validation=inputs.value(args.validation),
+        scaling=inputs.value(args.scaling or "column"),
+        validation=inputs.value(args.validation or "corrected"),
         parts=args.parts,
         target=_TARGETS.get(args.task, "numeric" if record.numeric_target else "auto"),
         random_state=args.random_state,
@@ -158,7 +237,7 @@ def _write_plot(selector: FeatureSelector, path: str) -> None:
     note(f"Drew the plots in {path}")
 
 
-def _write_table(selector: FeatureSelector, record: Record, path: str) -> None:
+def _write_table(selector: Any, record: Record, path: str) -> None:
     import pandas as pd
 
     from modalsym.io.atomic import write_text

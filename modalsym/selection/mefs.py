@@ -174,8 +174,11 @@ class MEFS(ClassifierMixin, BaseSelector, Limited):
         frame = choose_frame(self.step, TREE_CELLS, data, bytes_per_world=1)
         if isinstance(self.step, str) and not isinstance(self.start, str):
             # A start given by hand has to be a world of the frame.
-            runs = zip(frame.step, world_bounds(self.start, frame.shape), frame.shape, strict=True)
-            steps = [math.gcd(step, start, stop % extent) for step, (start, stop), extent in runs]
+            runs = zip(world_bounds(self.start, frame.shape), frame.shape, frame.step, strict=True)
+            steps = [
+                next(own for own in range(step, 0, -1) if start % own == 0 and stop % extent % own == 0)
+                for (start, stop), extent, step in runs
+            ]
             frame = Frame.of(frame.shape, steps)
         frame.require(1 << 24, "MEFS")
         return frame.step

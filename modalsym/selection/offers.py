@@ -106,6 +106,6 @@ def choose_frame(step: Any, cells: int, data: Dataset, bytes_per_world: int) -> 
             )
         return frame
     steps = np.atleast_1d(np.array(step, object)).tolist()
-    if not steps or not all(isinstance(own, Integral) and own >= 1 for own in steps):
+    if not steps or not all(isinstance(own, Integral) and int(own) >= 1 for own in steps):
         raise ModalsymError(f'step is "auto", a whole number from 1 up, or one for each axis, not {step!r}.')
     return Frame.of(shape, steps)

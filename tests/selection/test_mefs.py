@@ -119,6 +119,14 @@ def test_long_series_get_a_step_on_which_the_start_lies():
     assert model.step_[0] > 1 and model.score(X, y) == 1
 
 
+@pytest.mark.parametrize("shape", [(40,), (101,), (12, 12), (9, 40)])
+def test_a_tree_starts_from_the_centre_that_mefs_selected_at(shape):
+    X, y = np.random.default_rng(0).normal(size=(12, 1, *shape)), np.arange(12) % 2
+    mefs = ms.MEFS("max", max_atoms=1)
+    tree = ms.ModalTreeClassifier(features=mefs, start="center", lookahead=False).fit(X, y)
+    assert tree.selector_.step_ == tree.alphabet_.step
+
+
 def test_constant_data_gives_the_class_shares():
     model = ms.MEFS(prior_variance=1e4).fit(np.ones((8, 1, 3)), list("aaaaaabb"))
     assert model.tests_ == ()

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import modalsym as ms
 from modalsym.cli.main import main
+from modalsym.selection.stages import METHODS
 from modalsym.views.selection_plots import plot_groups, plot_scores, plot_validation
 
 NAMES = ["Cz/alpha", r"$\oops{$/<b>", "=1+1/beta"]
@@ -92,9 +93,56 @@ def test_the_command_writes_scores_plots_and_the_table(select, tmp_path):
     )
 
 
+def rows_of(result, name):
+    assert result[0] == 0, result[2]
+    return pd.DataFrame(json.loads(result[1])[name])
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_the_command_reaches_every_stage(select, name):
+    assert select(f"--windows 2 --supervised {name}:2 --validation none --table table.csv")[0] == 0
+    expected = ms.FeatureSelector(2, supervised=(name, 2), validation=None).fit_transform(VALUES, Y)
+    np.testing.assert_allclose(pd.read_csv("table.csv").iloc[:, 3:], expected, atol=1e-9)
+
+
+def test_a_projection_lists_its_components(select):
+    found = rows_of(select("--windows 2 --unsupervised pca:3 --supervised none --json"), "components")
+    selector = ms.FeatureSelector(2, unsupervised=("pca", 3), supervised=None).fit(ms.Dataset(VALUES, NAMES))
+    pca = selector.projection_.estimator
+    np.testing.assert_allclose(found["share"], pca.explained_variance_ratio_)
+    assert found["heaviest"][0] == selector.columns_.names()[np.abs(pca.components_[0]).argmax()]
+
+
+def test_mefs_lists_its_tests(select):
+    found = rows_of(select("--method mefs --features max,min --start 2:4 --json"), "tests")
+    mefs = ms.MEFS(("max", "min"), start=np.s_[2:4]).fit(ms.Dataset(VALUES, NAMES), Y)
+    assert len(found) and set(found["test"]) == set(map(str, mefs.tests_))
+
+
+def test_fsmsid_lists_its_intervals(select):
+    found = rows_of(
+        select("--method fsmsid --windows 2 --set similarity=euclidean --all --json"), "intervals"
+    )
+    fsmsid = ms.FSMSID(similarity="euclidean", windows=2).fit(ms.Dataset(VALUES, NAMES), Y)
+    assert found.query("selected").set_index("interval")["accuracy"].to_dict() == fsmsid.path_
+    np.testing.assert_allclose(np.sort(found["weight"]), np.sort(fsmsid.weights_))
+
+
+def test_functional_pca_lists_its_components_and_writes_the_scores(select):
+    found = rows_of(select("--method fpca --components 1,0,2 --table table.csv --json"), "components")
+    assert found["derivative"].tolist() == [0, 2, 2] * 3 and found["variable"][::3].tolist() == list(NAMES)
+    expected = ms.FunctionalPCA((1, 0, 2)).fit_transform(VALUES)
+    np.testing.assert_allclose(pd.read_csv("table.csv").iloc[:, 3:], expected, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        ("--method mefs --supervised fisher", "--supervised is for --method protocol"),
+        ("--keep 3", "--keep is for --method fsmsid"),
+        ("--method mefs --set penality=2", "Did you mean 'penalty'"),
+        ("--method fsmsid --task regression", "needs classes"),
+        ("--method fpca --components many", "number of components"),
         ("--supervised fischer:3", "Did you mean 'fisher'"),
         ("--by windows", "Did you mean 'window'"),
         ("--overlap 5%", "--windows"),
