@@ -1,7 +1,7 @@
 """The search for a short ordered list of rules: cover the instances rule by rule, then refit every part.
 
 Both stages rest on one question. Each instance has a benefit, which is won if a rule takes it. Which test
-keeps the largest sum of benefits, less the price of its atoms?
+keeps the largest sum of benefits, less its price?
 """
 
 import heapq
@@ -16,6 +16,8 @@ from modalsym.trees.conditions import Conditions, Cut
 MAX_TESTS = 4
 #: While covering, a rule should take the instances that are at least so likely to be of its class.
 PURITY = 0.6
+#: What each further atom adds to a test's price. At full price, scopes lose to many more, weaker tests.
+_EXTRA_ATOM = 0.06
 _PASSES = 3
 
 
@@ -44,11 +46,11 @@ def _best_test(
 
 
 class Search:
-    """`worth[i, c]` is the worth of giving instance i the class c, and `price` is the cost of an atom."""
+    """`worth[i, c]` is the worth of giving instance i the class c, and `price` is the cost of a test."""
 
     def __init__(self, conditions: Conditions, worth: np.ndarray, price: float) -> None:
         self.conditions, self.worth, self.weights = conditions, worth, worth.sum(axis=1)
-        self.prices = price * conditions.sizes
+        self.prices = price * (1 + _EXTRA_ATOM * (conditions.sizes - 1))
 
     def taken(self, tests: tuple[Cut, ...], among: np.ndarray) -> np.ndarray:
         for test in tests:

@@ -21,9 +21,9 @@ REAL_WEIGHT = 2.0
 #: The forest's votes are raised to this power, since its doubts are larger than its errors.
 SHARPNESS = 4
 #: The share of a variation's label that is its parent's. It keeps the forest's own mistakes from hardening.
-INHERITED = 0.4
-#: An atom has to put this share of all the instances right.
-PRICE = 0.0015
+INHERITED = 0.55
+#: A condition has to put this share of all the instances right.
+PRICE = 0.0035
 
 
 def distil(
