@@ -54,6 +54,8 @@ def _components(text: str) -> tuple[Any, ...]:
 
 def _stage(text: str) -> Any:
     name, colon, keep = text.partition(":")
+    if name.lower() in ("mefs", "fpca"):
+        raise argparse.ArgumentTypeError(f"{name} is no stage. Run it with --method {name.lower()}")
     return None if name.lower() == "none" else (name, _share(keep) if colon else None)
 
 

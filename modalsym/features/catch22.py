@@ -5,9 +5,9 @@ a NaN: on very short or long series, and where a tie makes the answer hang on ro
 A world with fewer than three present points, or with all of them equal, has no value.
 """
 
-import enum
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,34 +28,34 @@ except ImportError:
     ) from None
 
 
-class _Place(enum.IntEnum):
-    """The library's short names, in its order."""
+class _Places(NamedTuple):
+    """The library's short names, and their places in its order."""
 
-    mode_5 = 0
-    mode_10 = 1
-    outlier_timing_pos = 2
-    outlier_timing_neg = 3
-    acf_timescale = 4
-    acf_first_min = 5
-    low_freq_power = 6
-    median_freq = 7
-    forecast_error = 8
-    whiten_timescale = 9
-    high_fluctuation = 10
-    stretch_high = 11
-    stretch_decreasing = 12
-    entropy_pairs = 13
-    ami2 = 14
-    trev = 15
-    ami_timescale = 16
-    transition_variance = 17
-    periodicity = 18
-    embedding_dist = 19
-    rs_range = 20
-    dfa = 21
+    mode_5: int = 0
+    mode_10: int = 1
+    outlier_timing_pos: int = 2
+    outlier_timing_neg: int = 3
+    acf_timescale: int = 4
+    acf_first_min: int = 5
+    low_freq_power: int = 6
+    median_freq: int = 7
+    forecast_error: int = 8
+    whiten_timescale: int = 9
+    high_fluctuation: int = 10
+    stretch_high: int = 11
+    stretch_decreasing: int = 12
+    entropy_pairs: int = 13
+    ami2: int = 14
+    trev: int = 15
+    ami_timescale: int = 16
+    transition_variance: int = 17
+    periodicity: int = 18
+    embedding_dist: int = 19
+    rs_range: int = 20
+    dfa: int = 21
 
 
-NAMES = tuple(place.name for place in _Place)
+NAMES, _AT = _Places._fields, _Places()
 #: One call of the library for all the features costs about as much as so many calls for one.
 _WORTH_ALL = 14
 _FEWEST_POINTS = 3
@@ -78,49 +78,44 @@ def _describe(
     for index in range(len(changes)):
         changes[index] = z[index + 1] - z[index]
         cubes += changes[index] ** 3
-    zero = (
-        sums.crossing(z, 0.0)
-        if wanted[_Place.whiten_timescale]
-        or wanted[_Place.transition_variance]
-        or wanted[_Place.embedding_dist]
-        else np.nan
-    )
-    if wanted[_Place.mode_5] or wanted[_Place.mode_10]:
-        out[_Place.mode_5], out[_Place.mode_10] = counts.mode(z, 5, row), counts.mode(z, 10, row)
-    if wanted[_Place.acf_timescale]:
-        out[_Place.acf_timescale] = sums.crossing(z, 1 / math.e)
-    if wanted[_Place.acf_first_min]:
-        out[_Place.acf_first_min] = sums.acf_first_min(z)
-    if wanted[_Place.low_freq_power] or wanted[_Place.median_freq]:
-        out[_Place.low_freq_power], out[_Place.median_freq] = sums.spectrum(z, work, turns)
-    out[_Place.forecast_error], out[_Place.high_fluctuation] = (
+    timed = wanted[_AT.whiten_timescale] or wanted[_AT.transition_variance] or wanted[_AT.embedding_dist]
+    zero = sums.crossing(z, 0.0) if timed else np.nan
+    if wanted[_AT.mode_5] or wanted[_AT.mode_10]:
+        out[_AT.mode_5], out[_AT.mode_10] = counts.mode(z, 5, row), counts.mode(z, 10, row)
+    if wanted[_AT.acf_timescale]:
+        out[_AT.acf_timescale] = sums.crossing(z, 1 / math.e)
+    if wanted[_AT.acf_first_min]:
+        out[_AT.acf_first_min] = sums.acf_first_min(z)
+    if wanted[_AT.low_freq_power] or wanted[_AT.median_freq]:
+        out[_AT.low_freq_power], out[_AT.median_freq] = sums.spectrum(z, work, turns)
+    out[_AT.forecast_error], out[_AT.high_fluctuation] = (
         sums.forecast_error(z, row),
         counts.high_fluctuation(changes),
     )
-    out[_Place.stretch_high], out[_Place.stretch_decreasing] = (
+    out[_AT.stretch_high], out[_AT.stretch_decreasing] = (
         counts.stretch_high(z),
         counts.longest_stretch(changes, -1, -_TINY),
     )
-    out[_Place.trev] = cubes / len(changes)
-    if wanted[_Place.whiten_timescale]:
+    out[_AT.trev] = cubes / len(changes)
+    if wanted[_AT.whiten_timescale]:
         sums.centre(changes)
-        out[_Place.whiten_timescale] = sums.crossing(changes, 0.0) / zero
-    if wanted[_Place.entropy_pairs]:
-        out[_Place.entropy_pairs] = counts.entropy_pairs(z, work)
-    if wanted[_Place.ami2]:
-        out[_Place.ami2] = counts.ami2(z, row)
-    if wanted[_Place.ami_timescale]:
-        out[_Place.ami_timescale] = sums.ami_timescale(z)
-    if wanted[_Place.transition_variance] and zero > 0:
-        out[_Place.transition_variance] = counts.transition_variance(z, math.ceil(zero), work)
-    if wanted[_Place.periodicity]:
-        out[_Place.periodicity] = sums.periodicity(z, work)
-    if wanted[_Place.embedding_dist] and zero > 0:
-        out[_Place.embedding_dist] = counts.embedding_dist(z, math.ceil(zero), work)
-    if wanted[_Place.rs_range]:
-        out[_Place.rs_range] = sums.scaling_break(z, 1, True, work)
-    if wanted[_Place.dfa]:
-        out[_Place.dfa] = sums.scaling_break(z, 2, False, work)
+        out[_AT.whiten_timescale] = sums.crossing(changes, 0.0) / zero
+    if wanted[_AT.entropy_pairs]:
+        out[_AT.entropy_pairs] = counts.entropy_pairs(z, work)
+    if wanted[_AT.ami2]:
+        out[_AT.ami2] = counts.ami2(z, row)
+    if wanted[_AT.ami_timescale]:
+        out[_AT.ami_timescale] = sums.ami_timescale(z)
+    if wanted[_AT.transition_variance] and zero > 0:
+        out[_AT.transition_variance] = counts.transition_variance(z, math.ceil(zero), work)
+    if wanted[_AT.periodicity]:
+        out[_AT.periodicity] = sums.periodicity(z, work)
+    if wanted[_AT.embedding_dist] and zero > 0:
+        out[_AT.embedding_dist] = counts.embedding_dist(z, math.ceil(zero), work)
+    if wanted[_AT.rs_range]:
+        out[_AT.rs_range] = sums.scaling_break(z, 1, True, work)
+    if wanted[_AT.dfa]:
+        out[_AT.dfa] = sums.scaling_break(z, 2, False, work)
 
 
 @kernel
@@ -140,7 +135,7 @@ def _describe_lanes(series: np.ndarray, wanted: np.ndarray, values: np.ndarray, 
             for index in range(count):
                 z[index] = (z[index] - mean) / deviation
             _describe(z, wanted, values[lane], work, turns)
-            for place, sign in ((_Place.outlier_timing_pos, 1), (_Place.outlier_timing_neg, -1)):
+            for place, sign in ((_AT.outlier_timing_pos, 1), (_AT.outlier_timing_neg, -1)):
                 if wanted[place]:
                     values[lane][place] = counts.outlier_timing(z, sign)
 

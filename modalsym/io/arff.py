@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from modalsym.data.columns import text_array
+from modalsym.data.columns import refuse_missing, text_array
 from modalsym.data.conversion import Converted, without_padding
 from modalsym.data.layouts import arrange
 from modalsym.data.names import role_of
@@ -109,6 +109,9 @@ def _relational(runs: Runs, attribute: _Attribute, others: pd.DataFrame, options
         raise DataError(
             f"The attributes {quoted(unused)} are not series. Leave them out with {option('ignore')}."
         )
+    for own, role in ((ids, "id"), (groups, "group")):
+        if own:
+            refuse_missing(others[own[0]], role)
     id_texts, group_texts = (text_array(others[own[0]]) if own else None for own in (ids, groups))
     return Record(as_data(converted), None, id_texts, group_texts)
 

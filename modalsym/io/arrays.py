@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from modalsym.data.columns import label_array
+from modalsym.data.columns import label_array, refuse_missing
 from modalsym.data.dataset import Dataset
 from modalsym.data.limits import check_size
 from modalsym.data.options import option, quoted
@@ -57,12 +57,18 @@ def read_arrays(path: Path, options: Options) -> Record:
     if labels is not None:
         column = pd.Series(_per_instance(labels, "labels", data)).rename_axis("instance")
         y = label_array(column) if has_labels(column, options) else None
-    ids, groups = (
-        None if own is None else _per_instance(own, role, data).astype(str)
-        for role, wanted in [("ids", options.id), ("groups", options.groups)]
-        for own in [_companion(others, wanted, (), options)]
-    )
+    ids = _names(_companion(others, options.id, (), options), "id", data)
+    groups = _names(_companion(others, options.groups, (), options), "group", data)
     return Record(data, y, ids, groups)
+
+
+def _names(array: np.ndarray | None, role: str, data: Dataset) -> np.ndarray | None:
+    """The id, or the group, of each instance as text."""
+    if array is None:
+        return None
+    names = _per_instance(array, f"{role}s", data)
+    refuse_missing(pd.Series(names).rename_axis("instance"), role)
+    return names.astype(str)
 
 
 def _is_one_hot(labels: np.ndarray) -> bool:

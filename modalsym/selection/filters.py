@@ -44,8 +44,8 @@ def odds_ratio(table: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def document_frequency(table: np.ndarray, y: object = None) -> np.ndarray:
-    """The number of instances on which a column is not 0: for an atom, those on which it holds."""
-    return np.count_nonzero(table, axis=0).astype(float)
+    """The number of instances on which a column has a value but 0: for an atom, those on which it holds."""
+    return np.count_nonzero(np.abs(table) > 0, axis=0).astype(float)
 
 
 SCORERS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {

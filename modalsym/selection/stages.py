@@ -78,6 +78,8 @@ class Stage:
             estimator.set_params(**{name: min(count, len(table)) if self.projects else count})
         if target is None:
             return estimator.fit(table)
+        if parameters.get("target") == "auto":  # it gets codes, from which it might guess otherwise
+            estimator.set_params(target="numeric" if target.classes is None else "classes")
         grouped = groups is not None and has_fit_parameter(estimator, "groups")
         options = {"groups": np.asarray(groups)[target.rows]} if grouped else {}
         return estimator.fit(table[target.rows], target.values, **options)
@@ -96,6 +98,8 @@ class Stage:
     def _scores(self, candidates: Candidates, target: Target | None) -> np.ndarray:
         if self.method is scorers.variance:
             return candidates.variances()
+        if self.method is filters.document_frequency:
+            candidates = candidates.unprepared()  # scaling would move the 0
         score = functools.partial(_score, self.method, self.name, target)
         if self.method in _COLUMNWISE:
             return np.concatenate(candidates.map(score))

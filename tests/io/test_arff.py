@@ -71,3 +71,10 @@ def test_relational_rows_are_points_when_the_attributes_have_names(write):
 def test_faults_are_named_with_their_place(write, text, message):
     with pytest.raises(ms.DataError, match=message):
         ms.read(write("a.arff", text))
+
+
+def test_a_missing_group_beside_a_relational_attribute(tmp_path):
+    header = "@attribute site string\n@attribute s relational\n@attribute t0 real\n@attribute t1 real\n@end s"
+    (tmp_path / "a.arff").write_text(f"{header}\n@attribute class {{a,b}}\n@data\nx,'1,2',a\n?,'3,4',b\n")
+    with pytest.raises(ms.DataError, match="group .* is missing in line 9"):
+        ms.read(tmp_path / "a.arff", groups="site")

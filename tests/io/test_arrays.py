@@ -98,3 +98,10 @@ def test_nothing_is_unpickled(tmp_path):
     for path in [tmp_path / "a.npy", save(tmp_path / "a.npz", X=VALUES, y=np.array([Trap()] * 3))]:
         with pytest.raises(ms.DataError, match="pickle"):
             ms.read(path)
+
+
+@pytest.mark.parametrize(("option", "message"), [("groups", "group"), ("id", "id")])
+def test_a_missing_group_or_id_is_not_one_more_name(tmp_path, option, message):
+    np.savez(tmp_path / "trials.npz", X=np.zeros((3, 1, 4)), subject=[1, np.nan, 2])
+    with pytest.raises(ms.DataError, match=f"The {message} is missing in instance 1"):
+        ms.read(tmp_path / "trials.npz", **{option: "subject"})

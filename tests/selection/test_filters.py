@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import mutual_info_score, normalized_mutual_info_score
 
+import modalsym as ms
 from modalsym.selection.contingency import discretise
 from modalsym.selection.filters import SCORERS
 from modalsym.selection.relieff import relieff
@@ -101,3 +102,17 @@ def test_relieff_agrees_with_skrebate(classes):
     y = np.arange(120) % classes if classes > 2 else (np.arange(120) > 80).astype(int)
     table = np.random.default_rng(4).normal(size=(120, 12)) + y[:, None] * np.linspace(0, 1, 12)
     np.testing.assert_allclose(relieff(table, y), peer.fit(table, y).feature_importances_, atol=1e-12)
+
+
+def test_document_frequency_counts_the_values_and_not_their_scaled_form():
+    table = np.array([[-1, 0, 0, 0, 0, 1], [1, 2, 1, 1, 1, 1], [3] * 6, [np.nan] * 4 + [1, 2]]).T
+    selector = ms.FeatureSelector(unsupervised=("document_frequency", 1)).fit(table)
+    assert selector.scores_["unsupervised"].tolist() == [2, 6, 0, 2]  # a constant scores 0 in every stage
+
+
+@pytest.mark.parametrize(("kind", "levels"), [("classes", 40), ("numeric", 12)])
+def test_a_search_as_a_stage_reads_the_target_as_the_selector_does(kind, levels):
+    rng, y = np.random.default_rng(0), np.arange(80) % levels
+    table = rng.normal(size=(80, 5)) + y[:, None] * rng.random(5) / 9
+    selector = ms.FeatureSelector(supervised=("mrmr", 2), target=kind, validation=None).fit(table, y)
+    np.testing.assert_allclose(selector.scores_["supervised"], ms.MRMR(2, target=kind).fit(table, y).scores_)
