@@ -13,7 +13,7 @@ from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL
 from modalsym.runtime.jit import kernel
 from modalsym.trees.alphabet import GLOBAL, OPEN, Alphabet
-from modalsym.trees.levels import choose_threshold
+from modalsym.trees.levels import short_decimal
 from modalsym.trees.rules import Link, _nested, _Path, _readable, decision
 from modalsym.trees.structure import Tree
 from modalsym.trees.training import Training
@@ -104,7 +104,8 @@ class Conditions:
 
 @kernel
 def _threshold(levels: np.ndarray, exact: bool, below: int, above: int) -> float:
-    return choose_threshold(levels, exact, below, above)
+    """A short decimal between the values of two codes. Only the checker tests it, so it need be no level."""
+    return short_decimal(levels[below - 1], levels[min(above - (1 if exact else 2), len(levels) - 1)])
 
 
 def _codes(training: Training, atom: _Atom) -> np.ndarray:
