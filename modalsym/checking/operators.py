@@ -19,8 +19,10 @@ from modalsym.runtime.jit import bare_kernel, inner, uint64
 from modalsym.runtime.simd import LANES, copy_larger
 
 row_start = inner(frames.row_start)
-# As NumPy numbers, because numba compiles a function again for each plain constant that it is given.
-BY_START, BY_STOP = SHORTER, LONGER = tuple[Any, ...](np.arange(2))
+BY_START, BY_STOP = SHORTER, LONGER = 0, 1
+#: The relations that keep one end, by `2 * end + longer`, and those that then also move the other end
+#: inwards or outwards: O is E and then Bi, D is E and then B, Di is Ei and then Bi, and Oi is B and then Ei.
+_ALONE, _THEN = np.array([B, BI, E, EI]), np.array([[0, OI], [0, 0], [D, O], [0, DI]])
 
 
 def _join(first: Any, second: Any) -> Any:
@@ -96,29 +98,24 @@ def _along_axis(
     middle, seen = room, room[size:]
     if mask & SAME:
         _absorb(target, source, size)
-    if mask & (A | L):
-        _beyond(target, source, seen, cells, width, BY_START, mask & (A | L))
-    if mask & (AI | LI):
-        _beyond(target, source, seen, cells, width, BY_STOP, mask & (AI | LI))
-    # The other four move both ends, one after the other: O is E then Bi, D is E then B, Di is Ei
-    # then Bi, and Oi is B then Ei. Those with the same first move share its scan.
-    for end, first_longer, alone, by_longer, by_shorter in (
-        (BY_STOP, SHORTER, E, O, D),
-        (BY_STOP, LONGER, EI, DI, 0),
-        (BY_START, SHORTER, B, OI, 0),
-        (BY_START, LONGER, BI, 0, 0),
-    ):
-        if mask & (by_longer | by_shorter):
+    # These loops have bounds that the compiler cannot know, so that it does not copy the passes into each turn.
+    for end in range(1 + (mask & (AI | LI) > 0)):
+        if mask & (AI | LI if end else A | L):
+            _beyond(target, source, seen, cells, width, end, mask & (AI | LI if end else A | L))
+    for first in range(4 * (mask & ~(A | L | AI | LI | SAME) > 0)):
+        # Relations with the same first move share its scan, over the union of what their second moves reach.
+        end, twofold = first // 2, mask & (_THEN[first, SHORTER] | _THEN[first, LONGER])
+        if twofold:
             clear(middle, size)
-            if mask & alone:
-                _absorb(middle, source, size)
-            if mask & by_longer:
-                _scan(middle, source, seen, cells, width, 1 - end, LONGER)
-            if mask & by_shorter:
-                _scan(middle, source, seen, cells, width, 1 - end, SHORTER)
-            _scan(target, middle, seen, cells, width, end, first_longer)
-        elif mask & alone:
-            _scan(target, source, seen, cells, width, end, first_longer)
+            _absorb(middle, source, size * (mask & _ALONE[first] > 0))
+        for turn in range(0 if twofold else 2, 3):
+            if turn < 2 and mask & _THEN[first, turn]:
+                given, own, own_end, longer = middle, source, 1 - end, turn
+            elif turn == 2 and (twofold or mask & _ALONE[first]):
+                given, own, own_end, longer = target, middle if twofold else source, end, first % 2
+            else:
+                continue
+            _scan(given, own, seen, cells, width, own_end, longer)
 
 
 @inner
@@ -144,27 +141,26 @@ def join_successors(
     width = size
     for axis in range(d):
         width //= row_start(cells[axis], cells[axis] + 1)
+    # Short rows would leave the vectors empty, so in a narrow labelling each axis takes its turn as the first.
+    rotating = d > 1 and width <= 4
     for product in range(len(products)):
         current, rest = source, size
         for axis in range(d):
             runs, span = row_start(cells[axis], cells[axis] + 1), rest
             rest //= runs
-            mask = products[product, axis]
-            if d > 1 and width <= 4:
-                # Short rows would leave the vectors empty, so each axis takes its turn as the first.
-                clear(halfway, size)
-                _along_axis(halfway, current, work, cells[axis], size // runs, mask)
-                if axis < d - 1:
-                    clear(turned, size)
-                _rotate(target if axis == d - 1 else turned, halfway, runs, size // runs // width, width)
-                current = turned
-                continue
-            result = target if axis == d - 1 else room[axis % 2 * size :]
-            if axis < d - 1:
+            last = axis == d - 1
+            result = halfway if rotating else target if last else room[axis % 2 * size :]
+            if rotating or not last:
                 clear(result, size)
-            for first in range(0, size, span):
-                _along_axis(result[first:], current[first:], work, cells[axis], rest, mask)
-            current = result
+            for first in range(0, size, size if rotating else span):
+                across = size // runs if rotating else rest
+                _along_axis(
+                    result[first:], current[first:], work, cells[axis], across, products[product, axis]
+                )
+            if rotating:
+                clear(turned, size * (not last))
+                _rotate(target if last else turned, halfway, runs, size // runs // width, width)
+            current = turned if rotating else result
 
 
 def room_needed(frame: Frame, width: int) -> int:

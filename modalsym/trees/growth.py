@@ -8,12 +8,12 @@ import numpy as np
 
 from modalsym.runtime.jit import bare_kernel, inlined, inner
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
-from modalsym.trees.levels import choose_threshold, count_up_to
+from modalsym.trees.levels import choose_threshold
 from modalsym.trees.search import ALL, Columns, Draws, Effort, find_split, shuffle_in
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.sweeps import Node, Targets, gather
 from modalsym.trees.table import Table
-from modalsym.trees.world_sets import WorldSets, decide, stand_at
+from modalsym.trees.world_sets import WorldSets, decide, reach, stand_at
 
 
 class Stopping(NamedTuple):
@@ -164,8 +164,11 @@ def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> in
         levels = columns.levels[
             columns.level_starts[split.column] : columns.level_starts[split.column + 1] - 1
         ]
-        threshold = choose_threshold(levels, columns.exact[split.column], split.key_below, split.key_above)
-        cut = count_up_to(levels, threshold)
+        threshold, cut = choose_threshold(
+            levels, columns.exact[split.column], split.key_below, split.key_above
+        )
+        if split.relation != GLOBAL:
+            reach(table.layout, table.shape_of, sets, rows, split.relation)
         middle = first + decide(
             table, sets, rows, split.relation, split.scope, split.column, split.above, cut
         )

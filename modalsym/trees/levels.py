@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modalsym.features.thresholds import short_decimal
-from modalsym.runtime.jit import inlined, inner, kernel, uint64
+from modalsym.runtime.jit import inlined, kernel, uint64
 
 _LARGEST = np.finfo(float).max
 
@@ -46,26 +46,19 @@ class Coding(NamedTuple):
         return len(first) == len(second) and bool((first == second).all())
 
 
-@inner
-def count_up_to(levels: np.ndarray, value: float) -> int:
-    low, high = 0, len(levels)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if levels[middle] <= value else (low, middle)
-    return low
-
-
-@inner
-def choose_threshold(levels: np.ndarray, exact: bool, below: int, above: int) -> float:
-    """A threshold between the codes `below` and `above`, which coding tests without error."""
-    low, high = levels[below - 1], levels[min(above - (1 if exact else 2), len(levels) - 1)]
-    threshold = short_decimal(low, high)
+@inlined
+def choose_threshold(levels: np.ndarray, exact: bool, below: int, above: int) -> tuple[float, int]:
+    """A threshold between the codes `below` and `above`, and the cut on codes that tests it without error."""
+    last = min(above - (1 if exact else 2), len(levels) - 1)
+    threshold = short_decimal(levels[below - 1], levels[last]) if last >= below else levels[last]
+    cut, beyond = below, last + 1
+    while cut < beyond:
+        middle = (cut + beyond) // 2
+        cut, beyond = (middle + 1, beyond) if levels[middle] <= threshold else (cut, middle)
     if exact:
-        return threshold
-    nearest = count_up_to(levels, threshold) - 1
-    if levels[nearest] < threshold and levels[nearest + 1] - threshold < threshold - levels[nearest]:
-        nearest += 1
-    return levels[nearest]
+        return threshold, cut
+    cut += cut <= last and levels[cut] - threshold < threshold - levels[cut - 1]
+    return levels[cut - 1], cut
 
 
 @kernel

@@ -12,11 +12,11 @@ from modalsym.data.distributed import map_instances
 from modalsym.logic.frames import Frame
 from modalsym.runtime.jit import int64, kernel
 from modalsym.runtime.threads import in_threads, thread_count
-from modalsym.trees.alphabet import Alphabet
+from modalsym.trees.alphabet import GLOBAL, Alphabet
 from modalsym.trees.levels import Coding
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.table import Table, build_table, distinct_shapes, empty_table, lay_out
-from modalsym.trees.world_sets import WorldSets, decide, stand_at
+from modalsym.trees.world_sets import WorldSets, decide, reach, stand_at
 
 #: The most that the codes of one instance may take.
 MAX_INSTANCE_BYTES = 1 << 30
@@ -120,6 +120,8 @@ def _route(
                 int64(decisions[at, SCOPE]),
                 int64(decisions[at, COLUMN]),
             )
+            if relation != GLOBAL:
+                reach(table.layout, table.shape_of, sets, rows, relation)
             middle = first + decide(
                 table, sets, rows, relation, scope, column, decisions[at, ABOVE] != 0, int64(cuts[at])
             )

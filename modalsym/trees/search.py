@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalsym.runtime.jit import inlined, inner, int64, kernel, uint64
+from modalsym.runtime.jit import inlined, int64, kernel, uint64
 from modalsym.runtime.simd import masked_extremes
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
 from modalsym.trees.sweeps import Node, Summary, best_cut, blurred_gain, gain_at, key_range, keys_around
@@ -156,7 +156,7 @@ def load_keys(
             keys[i] = _key(codes[rows[i] * layout.worlds + world] if world >= 0 else 0, above, top)
 
 
-@inner
+@inlined
 def find_split(
     table: Table,
     columns: Columns,
@@ -185,7 +185,7 @@ def find_split(
             relation = draws.relations[turn - 2] + 2 if turn > 1 else turn
             depth = min(d, 1) if relation == GLOBAL else modal_depth + (relation != IDENTITY)
             if relation != GLOBAL:
-                reach(table, sets, rows, relation)
+                reach(table.layout, table.shape_of, sets, rows, relation)
             own = drawn if relation == GLOBAL else min(drawn, effort.related_columns)
             for choice in range(own + pairs):
                 column = draws.columns[first + (choice + turn * own) % drawn]

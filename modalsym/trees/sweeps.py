@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalsym.runtime.jit import inlined, inner, int64, uint64
+from modalsym.runtime.jit import inlined, int64, uint64
 from modalsym.runtime.simd import SLACK, bits_in_range, popcount
 
 #: How far a blurred threshold reaches either way, in standard deviations of the keys' values.
@@ -92,7 +92,7 @@ def purity(entropy: bool, logs: np.ndarray, terms: float, weight: float) -> floa
     return terms - _term(entropy, logs, weight) if entropy else terms / weight
 
 
-@inner
+@inlined
 def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest: float) -> Summary:
     """Load a node with these instances. Only the slots that occur are numbered."""
     numbers, used, weight, mean, plain = node.left, 0, 0.0, 0.0, not targets.numeric

@@ -38,9 +38,9 @@ def stand_at(worlds: np.ndarray, world: int) -> None:
 
 
 @inner
-def reach(table: Table, sets: WorldSets, rows: np.ndarray, relation: int) -> None:
+def reach(layout: Layout, shape_of: np.ndarray, sets: WorldSets, rows: np.ndarray, relation: int) -> None:
     """Fill `sets.reached` with the successors of the current worlds, 64 instances to a machine word."""
-    layout, tile, words = table.layout, sets.room, sets.current.shape[1]
+    tile, words = sets.room, sets.current.shape[1]
     if relation == IDENTITY:
         for i in range(len(rows)):
             for word in range(words):
@@ -69,11 +69,11 @@ def reach(table: Table, sets: WorldSets, rows: np.ndarray, relation: int) -> Non
                 transpose_bits(tile)
                 for i in range(len(reached)):
                     # The first scope is `true`: the worlds that this instance has.
-                    shape = table.shape_of[rows[first + 64 * part + i]]
+                    shape = shape_of[rows[first + 64 * part + i]]
                     reached[i, word] = tile[i] & layout.masks[shape, 0, word]
 
 
-@inner
+@inlined
 def decide(
     table: Table,
     sets: WorldSets,
@@ -84,11 +84,12 @@ def decide(
     above: bool,
     cut: int,
 ) -> int:
-    """Move the rows that pass a decision to the front, and on to their witnesses. Returns their number."""
+    """Move the rows that pass a decision to the front, and on to their witnesses. Returns their number.
+
+    Under any relation but U, `reach` comes first.
+    """
     layout, words = table.layout, sets.current.shape[1]
     low, high = (cut + 1, (1 << 8 * table.codes.itemsize) - 1) if above else (1, cut)
-    if relation != GLOBAL:
-        reach(table, sets, rows, relation)
     passed = 0
     for i in range(len(rows)):
         row = rows[i]

@@ -7,7 +7,6 @@ import argparse
 import os
 import subprocess
 import tempfile
-import tracemalloc
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -16,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import modalsym as ms
 from modalsym.logic.frames import Frame
-from tests.benchmarks.workloads import CLASSIC, PANEL, baseline_unit, flat, load, seconds
+from tests.benchmarks.workloads import CLASSIC, PANEL, baseline_unit, flat, load, peak_megabytes, seconds
 from tests.shared import DATA
 
 SERIES = "[U](max(x0) > 0.95 -> <D>min(x1) < 0.05)"
@@ -41,14 +40,6 @@ for kind in (MiniRocketClassifier, TimeSeriesForestClassifier):
     scores = [kind(random_state=0).fit(X, y).score(test, truth) for X, y, test, truth in sets]
     print(f"{kind.__name__}: panel {100 * np.mean(scores):.1f}%, {time.perf_counter() - start:.2f} s")
 """
-
-
-def peak_megabytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def checker(_):

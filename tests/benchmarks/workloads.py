@@ -3,6 +3,7 @@
 import functools
 import statistics
 import time
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,15 @@ def seconds(work, repeats=5):
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def peak_megabytes(work):
+    """The most that a call allocates at once, in Python, NumPy and the kernels."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 @functools.cache

@@ -1,0 +1,293 @@
+"""Every public feature, through Python and the command, on generated data that nothing was tuned to.
+
+python -m tests.benchmarks.sweep [growth] [kinds] [functions] [commands] [tables] [latency] [large]
+
+All runs are warm and on one thread. The peer of a learner is scikit-learn's on the flattened values.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import threadpoolctl
+from sklearn import datasets, decomposition, ensemble, feature_selection
+from sklearn import tree as cart
+
+import modalsym as ms
+from modalsym.features.builtin import BUILTIN
+from tests.benchmarks.workloads import flat, peak_megabytes, seconds
+
+SIZES = {
+    "small": (200, 4, 100),
+    "instances": (2000, 4, 100),
+    "variables": (200, 40, 100),
+    "length": (200, 4, 1000),
+}
+FORMULA = "step {step}: [U](mean(x0) > 1 -> <A|O>max(x1) > 1)"
+
+
+def walks(count, variables, *shape, classes=4, seed=0):
+    """Smooth noise, with a bump whose variable and rough place depend on the class."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(count, variables, *shape)), np.arange(count) % classes
+    if not shape:
+        X[np.arange(count), y % variables] += 2
+        return X, y
+    X[..., 1:] += 0.7 * X[..., :-1]
+    places = (y // 2 + 1 + rng.normal(0, 0.2, count)) / (classes // 2 + 1)
+    bumps = 2.5 * np.exp(-(((np.linspace(0, 1, shape[-1]) - places[:, None]) * 8) ** 2))
+    X[np.arange(count), y % 2] += bumps.reshape(count, *[1] * (len(shape) - 1), -1)
+    return X, y
+
+
+def write_files(X, y, folder):
+    np.savez(folder / "data.npz", X=X, y=y)
+    lines = (
+        ":".join([*(",".join(map(str, series)) for series in x.round(5).tolist()), str(label)])
+        for x, label in zip(X, y, strict=True)
+    )
+    (folder / "data.ts").write_text("@classLabel true 0 1 2 3\n@data\n" + "\n".join(lines))
+    count, variables, length = X.shape
+    long = pd.DataFrame(
+        X.transpose(0, 2, 1).reshape(-1, variables).round(5), columns=[f"x{i}" for i in range(variables)]
+    )
+    keys = {
+        "id": np.arange(count).repeat(length),
+        "time": np.tile(np.arange(length), count),
+        "label": y.repeat(length),
+    }
+    long.assign(**keys).to_csv(folder / "data.csv", index=False)
+
+
+def python_calls(X, y, folder):
+    """For each feature, a call and its peer's call or None."""
+    table, target = flat(X), X[:, 0].max(axis=1) + y
+    tree, forest = ms.ModalTreeClassifier().fit(X, y), ms.ModalForestClassifier(random_state=0).fit(X, y)
+    peer_tree, peer_forest = (
+        cart.DecisionTreeClassifier().fit(table, y),
+        ensemble.RandomForestClassifier().fit(table, y),
+    )
+    formula, log = FORMULA.format(step=X.shape[2] // 25), np.concatenate(X, axis=1).T
+    ms.save(forest, folder / "model.json")
+    joblib.dump(peer_forest, folder / "peer")
+    write_files(X, y, folder)
+
+    def fits(ours, peer=None, labels=y):
+        return partial(ours.fit, X, labels), peer and partial(peer.fit, table, labels)
+
+    return {
+        "check": (partial(ms.check, formula, X), None),
+        "worlds": (partial(ms.worlds, formula, X), None),
+        "tree fit": fits(tree, peer_tree),
+        "tree predict": (partial(tree.predict, X), partial(peer_tree.predict, table)),
+        "forest fit": fits(forest, peer_forest),
+        "forest predict": (partial(forest.predict, X), partial(peer_forest.predict, table)),
+        "regression tree": fits(ms.ModalTreeRegressor(), cart.DecisionTreeRegressor(), target),
+        "regression forest": fits(
+            ms.ModalForestRegressor(), ensemble.RandomForestRegressor(max_features="sqrt"), target
+        ),
+        "forest rules": (lambda: ms.load(folder / "model.json").rules_, None),
+        "summarize": (partial(ms.summarize, forest, X, y), None),
+        "explain tree": (partial(ms.explain, tree, X), None),
+        "explain forest": (partial(ms.explain, forest, X), None),
+        "save": (
+            partial(ms.save, forest, folder / "model.json"),
+            partial(joblib.dump, peer_forest, folder / "peer"),
+        ),
+        "load": (partial(ms.load, folder / "model.json"), partial(joblib.load, folder / "peer")),
+        "read .ts": (partial(ms.read, folder / "data.ts"), None),
+        "read .csv": (partial(ms.read, folder / "data.csv"), partial(pd.read_csv, folder / "data.csv")),
+        "read .npz": (partial(ms.read, folder / "data.npz"), lambda: np.load(folder / "data.npz")["X"]),
+        "segments": (partial(ms.segments, log, length=X.shape[2], stride=X.shape[2] // 2), None),
+        "patches": (
+            partial(ms.patches, X.transpose(0, 2, 1)[:, ::20], np.ones(X[:, 0, ::20].shape, int)),
+            None,
+        ),
+        "Spectrogram": (partial(ms.Spectrogram().fit_transform, X), None),
+        "FeatureSelector": fits(ms.FeatureSelector(), feature_selection.SelectKBest()),
+        **{
+            kind.__name__: fits(kind())
+            for kind in (ms.MRMR, ms.FCBF, ms.ReliefF, ms.MEFS, ms.FSMSID, ms.FunctionalKNN)
+        },
+        "FunctionalPCA": fits(ms.FunctionalPCA(), decomposition.PCA(3)),
+    }
+
+
+def growth():
+    print("feature: ms, MB, peer's ms | time and memory ratios at 10x the", ", ".join(list(SIZES)[1:]))
+    figures = {}
+    for size in SIZES.values():
+        with tempfile.TemporaryDirectory() as folder:
+            for name, (ours, peer) in python_calls(*walks(*size), Path(folder)).items():
+                repeats = 3 if size == SIZES["small"] else 1
+                peer_time = seconds(peer, 3) if peer and repeats > 1 else np.nan
+                figures.setdefault(name, []).append(
+                    (1e3 * seconds(ours, repeats), peak_megabytes(ours), 1e3 * peer_time)
+                )
+    for name, (small, *larger) in figures.items():
+        ratios = (f"{time / small[0]:5.1f}x {memory / small[1]:5.1f}x" for time, memory, _ in larger)
+        print(f"{name:18} {small[0]:8.1f} {small[1]:7.1f} {small[2]:8.1f} |", " | ".join(ratios))
+
+
+def learner_times(X, y, weights=None, **options):
+    models = ms.ModalTreeClassifier(**options), ms.ModalForestClassifier(random_state=0, **options)
+    return [seconds(partial(model.fit, X, y, weights), 1) for model in models]
+
+
+def kinds():
+    print(
+        "kind of data: ms to check, to fit a tree and a forest, and scikit-learn's to fit a tree and a forest"
+    )
+    rng = np.random.default_rng(0)
+    X, y = walks(400, 4, 60)
+    cases = {
+        "series": (X, y, None),
+        "10% missing": (np.where(rng.random(X.shape) < 0.1, np.nan, X), y, None),
+        "unequal lengths": ([x[:, : rng.integers(20, 61)] for x in X], y, None),
+        "weights": (X, y, rng.uniform(0.5, 2, len(y))),
+        "50 classes": (*walks(400, 4, 60, classes=50), None),
+        "table": (*walks(400, 240), None),
+        "images": (*walks(400, 4, 8, 8), None),
+        "unequal images": (
+            [x[:, : rng.integers(4, 9), : rng.integers(4, 9)] for x in walks(400, 4, 8, 8)[0]],
+            y,
+            None,
+        ),
+        "volumes": (*walks(400, 4, 4, 4, 4), None),
+    }
+    for name, (values, labels, weights) in cases.items():
+        data = ms.Dataset(values)
+        formula = "[U](mean(x0) > 1 -> <EC>mean(x1) > 1)" if data.d else "x0 > 1 -> x1 > 1"
+        peers = cart.DecisionTreeClassifier(), ensemble.RandomForestClassifier()
+        times = [seconds(partial(ms.check, formula, data)), *learner_times(data, labels, weights)]
+        times += [seconds(partial(peer.fit, flat(data), labels, weights), 1) for peer in peers]
+        print(f"{name:18}", *(f"{1e3 * own:8.1f}" for own in times))
+
+
+def functions():
+    print(
+        "function: times that of mean, to check series, with NaN, images; to fit a tree and a forest on series"
+    )
+    (X, y), images = walks(400, 4, 60), walks(400, 4, 8, 8)[0]
+    holed = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+
+    def times(name):
+        function = BUILTIN.get(name)
+        share = ", 0.8" if function and function.parameter else ""
+        formula = f"[U]({name}(x0{share}) > 1 -> <EC>{name}(x1{share}) > 1)"
+        on_images = (
+            seconds(partial(ms.check, formula, images)) if function and not function.series_only else np.nan
+        )
+        learners = learner_times(X, y, features=[f"{name}(x{i}{share})" for i in range(4)], lookahead=False)
+        return np.array(
+            [*(seconds(partial(ms.check, formula, own)) for own in (X, holed)), on_images, *learners]
+        )
+
+    unit = times("mean")
+    unit[1] = unit[0]
+    for name in BUILTIN:
+        print(f"{name:18}", *(f"{ratio:8.1f}" for ratio in times(name) / unit))
+
+
+def run(*arguments, folder=None):
+    """The seconds and the peak resident megabytes of a new Python process."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{arguments} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+
+
+def commands():
+    print("command: s and resident MB on", ", ".join(SIZES))
+    print(f"{'import sklearn':32} {run('-c', 'import sklearn.ensemble')[0]:.2f}")
+    for line in ("--help", "demo"):
+        print(f"{line:32} {min(run('-m', 'modalsym', line)[0] for _ in range(2)):.2f}")
+    figures = {}
+    for size in SIZES.values():
+        with tempfile.TemporaryDirectory() as folder:
+            write_files(*walks(*size), Path(folder))
+            for name, arguments in {
+                "train": ["data.ts", "-o", "tree.json"],
+                "train --model forest": ["data.csv", "-o", "forest.json"],
+                "predict": ["forest.json", "data.csv", "-o", "labels.csv"],
+                "rules": ["forest.json"],
+                "check": [FORMULA.format(step=size[2] // 25), "data.npz"],
+                "select": ["data.npz"],
+                "report": ["tree.json", "data.ts", "-o", "page.html"],
+            }.items():
+                figures.setdefault(name, []).append(
+                    run("-m", "modalsym", *name.split(), *arguments, folder=folder)
+                )
+    for name, runs in figures.items():
+        print(f"{name:32}", " | ".join(f"{own:5.2f} {memory:5.0f}" for own, memory in runs))
+
+
+def tables():
+    print("table: score and seconds of our tree, scikit-learn's, our forest, scikit-learn's")
+    classifiers = (
+        ms.ModalTreeClassifier,
+        cart.DecisionTreeClassifier,
+        ms.ModalForestClassifier,
+        ensemble.RandomForestClassifier,
+    )
+    regressors = (
+        ms.ModalTreeRegressor,
+        cart.DecisionTreeRegressor,
+        ms.ModalForestRegressor,
+        ensemble.RandomForestRegressor,
+    )
+    for name, (X, y), models in [
+        ("breast cancer", datasets.load_breast_cancer(return_X_y=True), classifiers),
+        ("digits", datasets.load_digits(return_X_y=True), classifiers),
+        (
+            "40,000 x 30",
+            datasets.make_classification(40_000, 30, n_informative=10, random_state=1),
+            classifiers,
+        ),
+        ("diabetes", datasets.load_diabetes(return_X_y=True), regressors),
+        ("Friedman, 20,000", datasets.make_friedman1(20_000, noise=1, random_state=1), regressors),
+    ]:
+        fitted = [
+            (model := kind(random_state=0), seconds(partial(model.fit, X[::2], y[::2]), 1)) for kind in models
+        ]
+        print(
+            f"{name:18}",
+            " | ".join(f"{model.score(X[1::2], y[1::2]):.3f} {own:6.3f}" for model, own in fitted),
+        )
+
+
+def latency():
+    for shape in [(240,), (4, 100), (24, 51), (4, 8, 8)]:
+        X, y = walks(400, *shape)
+        ours, peer = ms.ModalForestClassifier().fit(X, y), ensemble.RandomForestClassifier().fit(flat(X), y)
+        times = seconds(partial(ours.predict, X[:1]), 21), seconds(partial(peer.predict, flat(X[:1])), 21)
+        print(
+            f"one instance of {shape}: {1e3 * times[0]:.2f} ms, and {1e3 * times[1]:.2f} with a random forest"
+        )
+
+
+def large():
+    for shape, limit in [((100_000, 6, 100), 4000), ((1600, 200, 5, 5), 2000)]:
+        code = f"from tests.benchmarks.sweep import *; ms.ModalForestClassifier().fit(*walks(*{shape}))"
+        own, memory = run("-c", code)
+        print(f"a forest on {shape}: {own:.0f} s, {memory:.0f} MB resident with the data (target {limit})")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (growth, kinds, functions, commands, tables, latency, large)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    os.environ.update(NUMBA_NUM_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    with threadpoolctl.threadpool_limits(1):
+        for name in parser.parse_args().parts:
+            parts[name]()
