@@ -15,6 +15,7 @@ from modalsym.errors import FormulaError
 from modalsym.features import catch22_counts as counts
 from modalsym.features import catch22_sums as sums
 from modalsym.features.builtin import Function
+from modalsym.features.fourier import turns_for
 from modalsym.features.lanes import Blocks, Lanes
 from modalsym.features.window_lanes import WindowLanes
 from modalsym.runtime.jit import inner, kernel
@@ -59,13 +60,12 @@ NAMES, _AT = _Places._fields, _Places()
 #: One call of the library for all the features costs about as much as so many calls for one.
 _WORTH_ALL = 14
 _FEWEST_POINTS = 3
-#: The lengths that the kernels take. Their autocorrelation goes lag by lag, which is slow beyond.
-_SHORTEST, _LONGEST = 5, 8192
+#: The lengths that the kernels take. The longest bounds the scratch memory of a thread.
+_SHORTEST, _LONGEST = 5, 1 << 16
 #: A series that lies further from 0, in standard deviations, has too few digits left for its ties.
 _FURTHEST = 1e5
 #: A change of 0 counts as a decrease.
 _TINY = 1e-300
-_TURNS = np.exp(-2j * np.pi * np.arange(_LONGEST // 2) / _LONGEST)
 
 
 @inner
@@ -73,19 +73,19 @@ def _describe(
     z: np.ndarray, wanted: np.ndarray, out: np.ndarray, work: np.ndarray, turns: np.ndarray
 ) -> None:
     """All but the timing of outliers, which allocates."""
-    changes, row = work[6, : len(z) - 1], work[0]
-    cubes = 0.0
+    changes, row, known = work[6, : len(z) - 1], work[0], work[8]
+    cubes, known[0] = 0.0, np.nan
     for index in range(len(changes)):
         changes[index] = z[index + 1] - z[index]
         cubes += changes[index] ** 3
     timed = wanted[_AT.whiten_timescale] or wanted[_AT.transition_variance] or wanted[_AT.embedding_dist]
-    zero = sums.crossing(z, 0.0) if timed else np.nan
+    zero = sums.crossing(z, 0.0, known, work, turns) if timed else np.nan
     if wanted[_AT.mode_5] or wanted[_AT.mode_10]:
         out[_AT.mode_5], out[_AT.mode_10] = counts.mode(z, 5, row), counts.mode(z, 10, row)
     if wanted[_AT.acf_timescale]:
-        out[_AT.acf_timescale] = sums.crossing(z, 1 / math.e)
+        out[_AT.acf_timescale] = sums.crossing(z, 1 / math.e, known, work, turns)
     if wanted[_AT.acf_first_min]:
-        out[_AT.acf_first_min] = sums.acf_first_min(z)
+        out[_AT.acf_first_min] = sums.acf_first_min(z, known, work, turns)
     if wanted[_AT.low_freq_power] or wanted[_AT.median_freq]:
         out[_AT.low_freq_power], out[_AT.median_freq] = sums.spectrum(z, work, turns)
     out[_AT.forecast_error], out[_AT.high_fluctuation] = (
@@ -99,7 +99,8 @@ def _describe(
     out[_AT.trev] = cubes / len(changes)
     if wanted[_AT.whiten_timescale]:
         sums.centre(changes)
-        out[_AT.whiten_timescale] = sums.crossing(changes, 0.0) / zero
+        work[2, 0] = np.nan
+        out[_AT.whiten_timescale] = sums.crossing(changes, 0.0, work[2], work, turns) / zero
     if wanted[_AT.entropy_pairs]:
         out[_AT.entropy_pairs] = counts.entropy_pairs(z, work)
     if wanted[_AT.ami2]:
@@ -109,7 +110,7 @@ def _describe(
     if wanted[_AT.transition_variance] and zero > 0:
         out[_AT.transition_variance] = counts.transition_variance(z, math.ceil(zero), work)
     if wanted[_AT.periodicity]:
-        out[_AT.periodicity] = sums.periodicity(z, work)
+        out[_AT.periodicity] = sums.periodicity(z, work, turns)
     if wanted[_AT.embedding_dist] and zero > 0:
         out[_AT.embedding_dist] = counts.embedding_dist(z, math.ceil(zero), work)
     if wanted[_AT.rs_range]:
@@ -121,7 +122,8 @@ def _describe(
 @kernel
 def _describe_lanes(series: np.ndarray, wanted: np.ndarray, values: np.ndarray, turns: np.ndarray) -> None:
     """Fill in `(lanes, 22)` values: at least those of the `wanted` features that are beyond doubt."""
-    work = np.empty((8, 2 * min(series.shape[1], _LONGEST) + 64))
+    # Six rows of scratch, and then the changes, the series, and its lagged sums.
+    work = np.empty((9, 4 * min(series.shape[1], _LONGEST) + 64))
     for lane in range(len(series)):
         count, mean, squares = 0, 0.0, 0.0
         for point in series[lane]:
@@ -149,7 +151,7 @@ def _features(points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     safe = (present.sum(axis=1) >= _FEWEST_POINTS) & (low < high)
     scaled = np.ldexp(points, -np.frexp(np.fmax(-low, high))[1][:, None], order="C")
     values = np.full((len(points), len(NAMES)), np.nan)
-    _describe_lanes(scaled, wanted, values, _TURNS)
+    _describe_lanes(scaled, wanted, values, turns_for(2 << min(points.shape[1], _LONGEST).bit_length()))
     left = np.isnan(values) & wanted & safe[:, None]
     for lane in np.flatnonzero(left.any(axis=1)).tolist():
         series, places = scaled[lane][present[lane]], np.flatnonzero(left[lane])

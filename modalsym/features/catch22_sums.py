@@ -9,11 +9,14 @@ import math
 
 import numpy as np
 
+from modalsym.features.fourier import fill_lagged_sums, padded_size, transform
 from modalsym.runtime.jit import inlined, inner, kernel
 
 #: Numbers of order 1 that are nearer than this may be equal but for rounding.
 CLOSE = 1e-9
 _MOST_LAGS, _SCALES, _LEAST_SCALE, _FEWEST_FITTED = 40, 50, 5, 8
+#: Lagged sums are taken one by one, as most searches end early, unless a long series passes so many.
+_LONG_SERIES, _EARLY_LAGS = 2000, 100
 #: Sums may be taken in any order, and so by vector instructions.
 _summing = functools.partial(kernel, fastmath=True, _nrt=False, no_cpython_wrapper=True)
 
@@ -42,12 +45,24 @@ def centre(values: np.ndarray) -> None:
         values[index] -= mean
 
 
+@inlined
+def _lagged(values: np.ndarray, lag: int, known: np.ndarray, work: np.ndarray, turns: np.ndarray) -> float:
+    """The sum of products at a lag. `known` keeps all such sums of these values, or starts with NaN."""
+    if lag <= _EARLY_LAGS or len(values) < _LONG_SERIES:
+        return dot(values, values[lag:])
+    if np.isnan(known[0]):
+        fill_lagged_sums(values, known, work, turns)
+    return known[lag]
+
+
 @inner
-def crossing(centred: np.ndarray, level: float) -> float:
+def crossing(
+    centred: np.ndarray, level: float, known: np.ndarray, work: np.ndarray, turns: np.ndarray
+) -> float:
     """The lag, interpolated, at which the autocorrelation first falls below a level."""
     squares, before = dot(centred, centred), 1.0
     for lag in range(1, len(centred) if squares > CLOSE else 0):
-        here = dot(centred, centred[lag:]) / squares
+        here = _lagged(centred, lag, known, work, turns) / squares
         if abs(here - level) < CLOSE:
             break
         if here < level:
@@ -57,10 +72,10 @@ def crossing(centred: np.ndarray, level: float) -> float:
 
 
 @inner
-def acf_first_min(z: np.ndarray) -> float:
+def acf_first_min(z: np.ndarray, known: np.ndarray, work: np.ndarray, turns: np.ndarray) -> float:
     before = dot(z, z)
     for lag in range(1, len(z)):
-        here = dot(z, z[lag:])
+        here = _lagged(z, lag, known, work, turns)
         if abs(here - before) < CLOSE * len(z):
             break
         if here > before:
@@ -132,13 +147,14 @@ def _without_spline(z: np.ndarray, work: np.ndarray) -> None:
 
 
 @inner
-def periodicity(z: np.ndarray, work: np.ndarray) -> float:
+def periodicity(z: np.ndarray, work: np.ndarray, turns: np.ndarray) -> float:
     """The first positive peak of the detrended autocovariance that is 0.01 above the trough before it."""
     _without_spline(z, work)
     rest, count = work[5, : len(z)], len(z)
+    work[2, 0] = np.nan
     before, trough, slope = 0.0, np.inf, 0.0
     for lag in range(1, (count + 2) // 3 + 1):
-        here = dot(rest, rest[lag:]) / (count - lag)
+        here = _lagged(rest, lag, work[2], work, turns) / (count - lag)
         change = here - before if lag > 1 else 0.0
         if lag > 1 and abs(change) < CLOSE**1.5:
             return np.nan
@@ -152,31 +168,10 @@ def periodicity(z: np.ndarray, work: np.ndarray) -> float:
 
 @inner
 def spectrum(z: np.ndarray, work: np.ndarray, turns: np.ndarray) -> tuple[float, float]:
-    """The power in the lowest fifth of the frequencies, and the frequency that halves the power.
-
-    `turns` is half of the unit circle, in a power of two of steps. The transform is written out since
-    kernels cannot call SciPy's, whose last bit may also depend on the series that share the call.
-    """
-    size = 2
-    while size < len(z):
-        size *= 2
-    real, imaginary, place = work[0, :size], work[1, :size], 0
-    for index in range(size):
-        real[place], imaginary[place], bit = z[index] if index < len(z) else 0.0, 0.0, size >> 1
-        while place & bit:
-            place, bit = place ^ bit, bit >> 1
-        place |= bit
-    half = 1
-    while half < size:
-        stride = len(turns) // half
-        for offset in range(half):
-            turn = turns[offset * stride]
-            for low in range(offset, size, 2 * half):
-                even = complex(real[low], imaginary[low])
-                odd = turn * complex(real[low + half], imaginary[low + half])
-                real[low], imaginary[low] = (even + odd).real, (even + odd).imag
-                real[low + half], imaginary[low + half] = (even - odd).real, (even - odd).imag
-        half *= 2
+    """The power in the lowest fifth of the frequencies, and the frequency that halves the power."""
+    size = padded_size(len(z))
+    real, imaginary = work[0, :size], work[1, :size]
+    transform(z, real, imaginary, turns)
     power = real[: size // 2 + 1]
     for index in range(len(power)):
         power[index] = 2 * (real[index] ** 2 + imaginary[index] ** 2) / (size * len(z))

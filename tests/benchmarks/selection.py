@@ -111,8 +111,8 @@ def catch22(options):
     except ImportError as error:
         print(f"catch22: skipped, as {error.name} cannot be imported")
         return
-    for length in (20, 50, 200, 1000):
-        X = np.random.default_rng(0).normal(size=(4000 // length, 6, 5 * length)).cumsum(axis=2)
+    for length in (20, 50, 200, 1000, 5000):
+        X = np.random.default_rng(0).normal(size=(20_000 // length, 6, 5 * length)).cumsum(axis=2)
         selector = ms.FeatureSelector(5, "catch22", unsupervised=None)
         windows = [np.ascontiguousarray(window) for window in np.split(X, 5, axis=2)]
         ours = timed(lambda selector=selector, X=X: selector.fit(X))[0]

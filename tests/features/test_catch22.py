@@ -63,10 +63,17 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_kernels_agree_with_the_library(kind):
     rng = np.random.default_rng(0)
-    for length in [*range(3, 13), 20, 39, 40, 64, 78, 79, 80, 99, 100, 149, 257, 1000, 8192, 8193]:
+    for length in [*range(3, 13), 20, 39, 40, 64, 78, 79, 80, 99, 100, 149, 257, 1000, 2048, 5000]:
         X = np.array([KINDS[kind](rng, length) for _ in range(8 if length < 1000 else 1)], float)
         expected = [pycatch22.catch22_all(series)["values"] for series in X]
         np.testing.assert_allclose(catch22._features(X, EVERY).T, expected, 1e-8, 1e-10, err_msg=f"{length}")
+
+
+def test_the_longest_series_of_the_kernels_and_the_next():
+    for length in (catch22._LONGEST, catch22._LONGEST + 1):
+        series = np.random.default_rng(0).normal(size=length) + np.sin(np.arange(length) / 99)
+        expected = pycatch22.catch22_all(series)["values"]
+        np.testing.assert_allclose(catch22._features(series[None], EVERY)[:, 0], expected, 1e-8, 1e-10)
 
 
 def test_ordinary_series_do_not_reach_the_library(no_library):
