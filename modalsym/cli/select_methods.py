@@ -70,7 +70,6 @@ def functional_components(pca: Any) -> pd.DataFrame:
             "component": pca.get_feature_names_out(),
             "variable": [name for name in pca.variables_ for _ in pca.orders_],
             "derivative": pca.orders_.tolist() * len(pca.variables_),
-            "variance": pca.explained_variance_,
             "share": pca.explained_variance_ratio_,
         }
     )
