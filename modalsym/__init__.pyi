@@ -26,10 +26,10 @@ from .selection.fsmsid import FSMSID as FSMSID
 from .selection.functional import FunctionalKNN as FunctionalKNN
 from .selection.functional import FunctionalPCA as FunctionalPCA
 from .selection.mefs import MEFS as MEFS
-from .selection.redundancy import ConsistencySearch as ConsistencySearch
 from .selection.redundancy import FCBF as FCBF
 from .selection.redundancy import MIFS as MIFS
 from .selection.redundancy import MRMR as MRMR
+from .selection.redundancy import ConsistencySearch as ConsistencySearch
 from .selection.relieff import ReliefF as ReliefF
 from .selection.selector import FeatureSelector as FeatureSelector
 from .selection.smoothing import CurveDerivatives as CurveDerivatives
@@ -50,6 +50,6 @@ from .views.model_plots import plot_importances as plot_importances
 from .views.model_plots import plot_tree as plot_tree
 from .views.relation_plots import plot_relations as plot_relations
 from .views.report import export_html as export_html
+from .views.selection_plots import plot_selection as plot_selection
 from .views.text import export_text as export_text
 from .views.words import describe as describe
-from .views.selection_plots import plot_selection as plot_selection

@@ -24,7 +24,7 @@ def largest_frame(data: Dataset, step: tuple[int, ...]) -> Frame:
     )
 
 
-def batches(data: Dataset, step: tuple[int, ...], size: int) -> list[slice] | list[np.ndarray]:
+def batches(data: Dataset, step: tuple[int, ...], size: int) -> Sequence[slice | np.ndarray]:
     """The rows in batches of at most `size`. Unequal shapes are sorted, so that little is padded."""
     if not data.ragged:
         return chunks(len(data), size)

@@ -86,7 +86,7 @@ def _check_in_frame(bodies: list[f.Formula], data: Dataset, step: tuple[int, ...
         for row, body in zip(truth, bodies, strict=True):
             row[rows] = labeller.truth_at(body, starts)
 
-    work: Sequence[Any] = batches(data, step, size // 64 * 64 or size)
+    work = batches(data, step, size // 64 * 64 or size)
     in_threads(check_batch, work, n_jobs=1 if bytes_needed > 1 << 28 else None)
     return truth
 

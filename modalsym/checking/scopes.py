@@ -8,6 +8,8 @@ from modalsym.errors import FormulaError
 from modalsym.logic import formulas as f
 from modalsym.logic.frames import Frame
 
+_FAR = 1 << 60
+
 
 def clamp(runs: tuple[f.Run, ...], shapes: np.ndarray) -> np.ndarray:
     """`(shapes, d, 2)`: what the slices select from each of some `(shapes, d)` shapes."""
@@ -15,7 +17,7 @@ def clamp(runs: tuple[f.Run, ...], shapes: np.ndarray) -> np.ndarray:
     for axis, run in enumerate(runs):
         extents = shapes[:, axis]
         for side, end in enumerate(run):
-            place = side * extents if end is None else end + extents * (end < 0)
+            place = side * extents if end is None else max(-_FAR, min(end, _FAR)) + extents * (end < 0)
             bounds[:, axis, side] = np.minimum(np.maximum(place, 0), extents)
     return bounds
 

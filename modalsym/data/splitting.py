@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
+from sklearn import model_selection
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
@@ -102,6 +103,19 @@ class DisjointSplit(BaseCrossValidator):
             folds[block] = np.lexsort((held.sum(axis=1), held @ shares[block]))[0]
             held[folds[block]] += shares[block]
         return folds[blocks]
+
+
+def seeded_folds(
+    data: Dataset, y: np.ndarray, groups: Any, count: int, classes: bool, seed: int = 0
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training and test rows that share no group or, without groups, no point of a scene or a recording."""
+    stratified = classes and np.unique(y, return_counts=True)[1].max() >= count
+    if groups is None and data.positions is not None:
+        splitter = DisjointSplit(count, random_state=seed)
+    else:
+        name = f"{'Stratified' * bool(stratified)}{'Group' * (groups is not None)}KFold"
+        splitter = getattr(model_selection, name)(count, shuffle=True, random_state=seed)
+    return [(train, test) for train, test in splitter.split(data, y, groups) if len(test)]
 
 
 def disjoint_rows(positions: np.ndarray, shape: np.ndarray) -> np.ndarray:

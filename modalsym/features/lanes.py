@@ -53,7 +53,7 @@ class Lanes:
         """From `(outer, extent, planes, width)` to the order in which `fold_rows` reads an axis."""
         outer, _, count, width = planes.shape
         cells = planes.reshape(outer, self.frame.cells[axis], self._steps[axis], count, width)
-        return np.require(cells.transpose(0, 3, 2, 1, 4), requirements="CW").reshape(outer, count, -1)
+        return np.require(cells.transpose(0, 3, 2, 1, 4), requirements=["C", "W"]).reshape(outer, count, -1)
 
     def _source(self, order: int, along: int, absolute: bool) -> np.ndarray:
         """The points, or their differences of some order, each at the last point that it involves."""

@@ -18,6 +18,8 @@ from modalsym.errors import FormulaError, LimitError
 
 #: A set of this many worlds takes 256 MB.
 MAX_WORLDS = 1 << 28
+#: Longer than any axis, so a longer step gives the same worlds, and short enough not to overflow.
+_LONGEST_STEP = 1 << 36
 
 
 def run_count(cells: int) -> int:
@@ -40,7 +42,7 @@ class Frame:
         if len(step) not in (1, len(shape)):
             raise FormulaError(f"The step names {len(step)} axes, and the data has {len(shape)}.")
         steps = list(step) * len(shape) if len(step) == 1 else step
-        return cls(tuple(map(int, shape)), tuple(map(int, steps)))
+        return cls(tuple(map(int, shape)), tuple(min(int(own), _LONGEST_STEP) for own in steps))
 
     @functools.cached_property
     def cells(self) -> tuple[int, ...]:

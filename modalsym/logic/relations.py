@@ -134,7 +134,7 @@ def relation_set(names: str | Iterable[str | Relation] | None, d: int) -> tuple[
     if names is None:
         names = "IA7" if d == 1 else "RCC8"
     relations: list[Relation] = []
-    for name in [names] if isinstance(names, str) else names:
+    for name in names if isinstance(names, Iterable) and not isinstance(names, str) else [names]:
         if name in ("RCC8", "RCC5"):
             relations += map(Relation, RCC8 if name == "RCC8" else RCC5)
         elif isinstance(name, str) and name in _AXIS_SETS:

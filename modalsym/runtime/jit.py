@@ -1,7 +1,10 @@
 """The one way in which this package compiles a function."""
 
+import contextlib
 import functools
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,12 +20,31 @@ uint64: Callable[[Any], Any] = np.uint64
 _compile = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
+#: Kernels compile in the constants of these files, which hold no kernel themselves.
+_CONSTANTS = ("simd.py", "frames.py", "relations.py", "alphabet.py", "structure.py")
+
+
+@functools.cache
+def _sources_digest() -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].glob("*/*.py")):
+        source = path.read_bytes()
+        if b"modalsym.runtime.jit" in source or path.name in _CONSTANTS:
+            digest.update(source)
+    return digest.digest()
+
+
 def kernel(function: Function, **options: bool) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
     try:
-        return cast(Function, _compile(cache=True, **options)(function))
+        compiled: Any = _compile(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the user's cache folder can be written
         return cast(Function, _compile(**options)(function))
+    # numba watches only a kernel's own file. After an upgrade that changed a function in another, it
+    # would go on running the old machine code.
+    with contextlib.suppress(AttributeError):
+        compiled._cache._cache_file._source_stamp = _sources_digest()
+    return cast(Function, compiled)
 
 
 def bare_kernel(function: Function) -> Function:

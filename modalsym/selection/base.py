@@ -9,8 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from modalsym.data.fitting import SchemaMixin as SchemaMixin
-from modalsym.data.fitting import one_each
+from modalsym.data.fitting import SchemaMixin, one_each
 from modalsym.errors import DataError, unknown_name
 from modalsym.logic.formulas import Feature, Run
 

@@ -113,7 +113,7 @@ class FSMSID(ClassifierMixin, ColumnSelector):
         candidates = best_first(self.weights_)[: np.clip((self.weights_ > 0).sum(), 1, self.n_candidates)]
 
         groups, votes, truth = group_indices(groups, len(data)), [], []
-        for train, test in folds_of(self.cv, labels, None if groups is None else groups[rows]):
+        for train, test in folds_of(self.cv, data[rows], labels, None if groups is None else groups[rows]):
             fitted = self._learn(intervals[np.ix_(train, candidates)], labels[train])
             votes.append(self._votes(intervals[np.ix_(test, candidates)], *fitted))
             truth.append(labels[test])

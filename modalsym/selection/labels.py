@@ -12,6 +12,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from modalsym.data.dataset import Dataset
 from modalsym.data.fitting import group_indices
+from modalsym.data.splitting import seeded_folds
 from modalsym.errors import DataError
 from modalsym.selection.base import Target, is_numeric
 
@@ -49,16 +50,13 @@ def unit_codes(data: Dataset, groups: Any) -> np.ndarray:
     return sparse.csgraph.connected_components(graph, directed=False)[1][repeats]
 
 
-def folds_of(cv: Any, y: np.ndarray, groups: np.ndarray | None) -> Folds:
-    """The folds of a splitter, or so many seeded ones: stratified, and with each group kept whole."""
+def folds_of(cv: Any, data: Dataset, y: np.ndarray, groups: np.ndarray | None) -> Folds:
+    """The folds of a splitter, or so many seeded ones: stratified, with groups whole and overlapping patches apart."""
     if not isinstance(cv, Integral):
-        return list(model_selection.check_cv(cv).split(y, y, groups))
+        return list(model_selection.check_cv(cv).split(data, y, groups))
     units = len(y if groups is None else np.unique(groups))
     if units < 2:
         raise DataError("Cross-validation needs two groups or more, and there is one.")
-    count = min(int(cv), units)
-    stratified = not is_numeric(y) and int(np.bincount(y).max()) >= count
-    name = f"{'Stratified' * stratified}{'Group' * (groups is not None)}KFold"
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        return list(getattr(model_selection, name)(count, shuffle=True, random_state=0).split(y, y, groups))
+        return seeded_folds(data, y, groups, min(int(cv), units), not is_numeric(y))

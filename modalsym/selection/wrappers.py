@@ -152,7 +152,7 @@ class ForwardSearch(LabelledSelector):
         groups = group_indices(groups, len(everything.data))
         kept = np.sort(_filtered(self.prefilter, everything, target, groups))
         candidates, own_groups = everything[kept], None if groups is None else groups[target.rows]
-        folds = folds_of(self.cv, target.values, own_groups)
+        folds = folds_of(self.cv, everything.data[target.rows], target.values, own_groups)
         labels = target.values if target.classes is None else target.classes[target.values]
         learner = self.estimator
         if learner is None:

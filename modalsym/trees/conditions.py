@@ -14,7 +14,7 @@ from modalsym.logic.relations import UNIVERSAL
 from modalsym.runtime.jit import kernel
 from modalsym.trees.alphabet import GLOBAL, OPEN, Alphabet
 from modalsym.trees.levels import short_decimal
-from modalsym.trees.rules import Link, _nested, _Path, _readable, decision
+from modalsym.trees.rules import Link, decision, extended, nested, readable
 from modalsym.trees.structure import Tree
 from modalsym.trees.training import Training
 
@@ -82,7 +82,7 @@ class Conditions:
         """The test as a formula, with its threshold in the middle of the gap that these rows leave."""
         if test.condition >= len(self.atoms):
             chain = self.chains[test.condition - len(self.atoms)]
-            return chain if test.above else _readable(f.Not(chain))
+            return chain if test.above else readable(f.Not(chain))
         scope, column, above = self.atoms[test.condition]
         if (scope is None or scope < 0) and self.complete[test.condition]:
             above = test.above  # one world, which always had a value: either side can be asked for
@@ -149,8 +149,8 @@ def _questions(alphabet: Alphabet, trees: Sequence[Tree]) -> tuple[list[_Atom], 
         links: tuple[Link, ...] = start if trees[index].decisions[nodes[0], 2] != GLOBAL else ()
         for node in nodes:
             link = decision(alphabet, trees[index], node)
-            links = _Path(chain=links)._extended(link) if links else (link,)
-        formulas[_nested(links)] = None
+            links = extended(links, link) if links else (link,)
+        formulas[nested(links)] = None
         if len(formulas) == MOST_CHAINS:
             break
     return sorted(atoms, key=atoms.__getitem__, reverse=True)[:MOST_ATOMS], list(formulas)

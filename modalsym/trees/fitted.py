@@ -103,8 +103,8 @@ class TreeModel(Learner):
         {'x1': 1.0, 'x0': 0.0}
         """
         check_is_fitted(self)
-        if by not in _OWNERS:
-            raise ModalsymError(unknown_name("kind of importance", by, _OWNERS))
+        if by not in OWNERS:
+            raise ModalsymError(unknown_name("kind of importance", by, OWNERS))
         totals: Counter[str] = Counter(dict.fromkeys(self.schema_.variables if by == "variable" else (), 0))
         for tree in self.trees_:
             gain = tree.gain
@@ -116,7 +116,7 @@ class TreeModel(Learner):
             for node, share in zip(
                 nodes.tolist(), np.bincount(kind_of, gain / (gain.sum() or 1)).tolist(), strict=True
             ):
-                owners = _OWNERS[by](decision(self.alphabet_, tree, node).formula) if share else []
+                owners = OWNERS[by](decision(self.alphabet_, tree, node).formula) if share else []
                 totals.update({owner: share * owners.count(owner) / len(owners) for owner in owners})
         shares = pd.Series(totals, dtype=float, name="importance").rename_axis(by)
         return (shares / (shares.sum() or 1)).sort_values(ascending=False, kind="stable").to_frame()
@@ -138,7 +138,7 @@ def _of_features(name: Callable[[f.Feature], str], formula: f.Formula) -> list[s
     return [name(part.feature) for part in formula.walk() if isinstance(part, f.Comparison)]
 
 
-_OWNERS: dict[str, Callable[[f.Formula], list[str]]] = {
+OWNERS: dict[str, Callable[[f.Formula], list[str]]] = {
     "variable": functools.partial(_of_features, lambda feature: feature.variable),
     "function": functools.partial(_of_features, lambda feature: feature.function or "value"),
     "feature": functools.partial(_of_features, str),

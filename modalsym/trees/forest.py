@@ -77,7 +77,7 @@ class ModalForest(TreeModel):
     def _check_same_task(self, X: Any, y: Any) -> None:
         if self.n_estimators < len(self.trees_):
             raise ModalsymError(
-                f"n_estimators={self.n_estimators} must be at least the {len(self.trees_)} trees that a warm start keeps."
+                f"n_estimators must be at least the {len(self.trees_)} trees that a warm start keeps."
             )
         if isinstance(self, Classifier) and not np.array_equal(np.unique(y), self.classes_):
             raise DataError("A warm start needs the same classes as the first fit.")

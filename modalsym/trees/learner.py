@@ -12,7 +12,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
 from modalsym.data.dataset import Dataset
-from modalsym.data.fitting import SchemaMixin
+from modalsym.data.fitting import SchemaMixin, group_indices
 from modalsym.errors import DataError, ModalsymError
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import relation_set
@@ -132,16 +132,20 @@ class Learner(SchemaMixin, BaseEstimator):
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Problem:
         self._check_parameters()
+        if not getattr(self, "warm_start", False):
+            # If this fit fails, old trees must not be left to answer with the new variables and classes.
+            for name in [name for name in vars(self) if name.endswith("_")]:
+                delattr(self, name)
         data = self._remember(X)
         labels = target_checks.checked_labels(y, len(data), type(self).__name__)
         weights = target_checks.checked_weights(sample_weight, len(data))
-        groups = target_checks.group_indices(groups, len(data))
+        groups = group_indices(groups, len(data))
         if self.criterion == "squared_error":
             outcomes, classes = target_checks.numeric_values(labels), 0
         else:
             self.classes_, outcomes = target_checks.encode_classes(labels)
             classes = len(self.classes_)
-            weights = weights * self._class_weights(labels, weights)
+            weights = weights * class_weights(self, labels)
         rows = np.flatnonzero(weights)
         if not len(rows):
             raise DataError("Every sample weight is zero, so there is nothing to learn from.")
@@ -155,29 +159,19 @@ class Learner(SchemaMixin, BaseEstimator):
             rows,
         )
 
-    def _class_weights(self, labels: np.ndarray, weights: np.ndarray) -> np.ndarray | float:
-        class_weight = getattr(self, "class_weight", None)
-        if class_weight is None:
-            return 1.0
-        try:
-            factors = compute_sample_weight(
-                "balanced" if class_weight == "balanced_subsample" else class_weight, labels
-            )
-        except ValueError as error:
-            raise ModalsymError(f"class_weight: {error}") from None
-        return target_checks.checked_weights(factors, len(labels))
-
     def _selection(self, problem: Problem) -> Selection:
         data, targets = problem.data, problem.targets
         if hasattr(self.features, "fit"):
             labels = targets.values if targets.numeric else self.classes_[targets.slots]
             grouped = problem.groups is not None and has_fit_parameter(self.features, "groups")
-            self.selector_ = clone(self.features).fit(
-                data, labels, **({"groups": problem.groups} if grouped else {})
-            )
-            if not hasattr(self.selector_, "selection_"):
+            selector = clone(self.features)
+            if selector.get_params(deep=False).get("target") == "auto":
+                selector.set_params(target="numeric" if targets.numeric else "classes")
+            self.selector_ = selector.fit(data, labels, **({"groups": problem.groups} if grouped else {}))
+            if not hasattr(selector, "selection_"):
                 raise ModalsymError(
-                    f"{type(self.features).__name__} does not select features that a rule can name. Put it before the learner in a Pipeline."
+                    f"{type(selector).__name__} does not select features that a rule can name. "
+                    "Put it before the learner in a Pipeline."
                 )
             return self.selector_.selection_
         if self.features is not None:
@@ -250,6 +244,19 @@ class Learner(SchemaMixin, BaseEstimator):
         if self.ccp_alpha:
             tree = tree.pruned(paying_splits(tree, tree.gain / tree.weight[0] - self.ccp_alpha))
         return tree
+
+
+def class_weights(model: Learner, labels: np.ndarray) -> np.ndarray:
+    class_weight = getattr(model, "class_weight", None)
+    if class_weight is None:
+        return np.ones(len(labels))
+    try:
+        factors = compute_sample_weight(
+            "balanced" if class_weight == "balanced_subsample" else class_weight, labels
+        )
+    except ValueError as error:
+        raise ModalsymError(f"class_weight: {error}") from None
+    return target_checks.checked_weights(factors, len(labels))
 
 
 def as_count(value: Any, total: int, rounding: Any = math.ceil) -> int:

@@ -142,7 +142,10 @@ def encode(
     starts: np.ndarray,
     strides: tuple[int, int],
 ) -> None:
-    """Code `values[row, k, i]` by the levels of `columns[k]`, into `codes[starts[k] + row * strides[0] + i * strides[1]]`."""
+    """Code `values[row, k, i]` by the levels of `columns[k]`.
+
+    Its code goes to `codes[starts[k] + row * strides[0] + i * strides[1]]`.
+    """
     buckets = np.empty(values.shape[2], np.uint32)
     for k, column in enumerate(columns):
         first, stop = coding.starts[column], coding.starts[column + 1]

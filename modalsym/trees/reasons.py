@@ -12,7 +12,7 @@ from modalsym.checking.witnesses import find_evidence
 from modalsym.data.dataset import Dataset
 from modalsym.errors import ModalsymError, unknown_name
 from modalsym.logic.formulas import Comparison
-from modalsym.trees.fitted import _OWNERS, TreeModel
+from modalsym.trees.fitted import OWNERS, TreeModel
 from modalsym.trees.forest import ModalForest
 from modalsym.trees.rule_list import RuleList
 from modalsym.trees.rules import Rule
@@ -58,11 +58,11 @@ def weightiest_rules(model: Any, data: Dataset, most: int) -> list[list[Rule]]:
 
 def rule_importances(model: RuleList, by: str) -> pd.Series:
     """As a tree's `importances`, for a list: each rule shares its support among its atoms or relations."""
-    if by not in _OWNERS:
-        raise ModalsymError(unknown_name("kind of importance", by, _OWNERS))
+    if by not in OWNERS:
+        raise ModalsymError(unknown_name("kind of importance", by, OWNERS))
     totals: dict[str, float] = defaultdict(float)
     for rule in model.rules_[:-1]:
-        for owner in (owners := _OWNERS[by](rule.formula)):
+        for owner in (owners := OWNERS[by](rule.formula)):
             totals[owner] += rule.support / len(owners)
     shares = pd.Series(totals, dtype=float)
     return (shares / (shares.sum() or 1)).sort_values(ascending=False, kind="stable")

@@ -79,7 +79,7 @@ class Router:
         def route_batch(rows: slice | np.ndarray) -> None:
             results[rows] = finish(self._route(data[rows]))
 
-        in_threads(route_batch, list(batches(data, frame.step, size)), threads)
+        in_threads(route_batch, batches(data, frame.step, size), threads)
         return results
 
     def _route(self, data: Dataset) -> np.ndarray:

@@ -15,16 +15,17 @@ from sklearn.utils.validation import check_is_fitted
 from modalsym.checking.checker import check_many
 from modalsym.data.dataset import Dataset
 from modalsym.data.distributed import map_instances
+from modalsym.data.fitting import SchemaMixin, group_indices
 from modalsym.errors import DataError, ModalsymError
 from modalsym.features.registry import UserFunction, register_feature
 from modalsym.logic import formulas as f
-from modalsym.selection.base import SchemaMixin
 from modalsym.trees import scoring
 from modalsym.trees.distilling import distil
 from modalsym.trees.fitted import Classifier
 from modalsym.trees.forest import ModalForestClassifier
+from modalsym.trees.learner import class_weights
 from modalsym.trees.rules import Rule
-from modalsym.trees.targets import checked_labels, group_indices
+from modalsym.trees.targets import checked_labels
 
 #: Fidelity is measured on one fold after another, until so many instances have been held out.
 _FOLDS, _ENOUGH_HELD_OUT = 5, 100
@@ -175,7 +176,7 @@ def _first_true(formulas: Sequence[f.Formula], data: Dataset) -> np.ndarray:
 def _rules(forest: Classifier, data: Dataset, labels: np.ndarray, most: int, seed: int) -> list[Rule]:
     """The list, with metrics that the checker gives on all of the data."""
     classes, slots = forest.classes_.tolist(), np.searchsorted(forest.classes_, labels)
-    weights = np.ones(len(data)) * forest._class_weights(labels, np.ones(len(data)))
+    weights = class_weights(forest, labels)
     formulas, outcomes = distil(forest, data, slots, weights, most, np.random.default_rng(seed))
     fired = _firsts(formulas, data)
     counts = np.zeros((len(formulas), len(classes)))

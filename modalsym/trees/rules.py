@@ -76,17 +76,10 @@ class _Path:
     #: Whether a yes has added to the chain. A start world alone is not a condition.
     asked: bool = False
 
-    def _extended(self, link: Link) -> tuple[Link, ...]:
-        if link.relation is not None:
-            return (*self.chain, link)
-        *earlier, last = self.chain
-        conditions = functools.reduce(with_conjunct, link.conditions, last.conditions)  # type: ignore[arg-type]
-        return (*earlier, Link(last.relation, tuple(conditions)))
-
     @property
     def conjuncts(self) -> Sequence[f.Formula]:
         return (
-            functools.reduce(with_conjunct, [_nested(self.chain), *self.since], self.before)
+            functools.reduce(with_conjunct, [nested(self.chain), *self.since], self.before)
             if self.asked
             else self.since
         )
@@ -97,15 +90,25 @@ class _Path:
         if not self.chain:  # still at the whole instance
             return _Path(since=functools.reduce(with_conjunct, link.conditions, self.since))
         if not self.asked:
-            return _Path(self.since, self._extended(link), (), True)
-        return replace(self, chain=self._extended(link))
+            return _Path(self.since, extended(self.chain, link), (), True)
+        return replace(self, chain=extended(self.chain, link))
 
     def no(self, link: Link, fresh: bool) -> "_Path":
-        failed = link.formula if fresh or not self.chain else _nested(self._extended(link))
+        failed = link.formula if fresh or not self.chain else nested(extended(self.chain, link))
         return replace(self, since=with_conjunct(self.since, f.Not(failed)))
 
 
-def _nested(chain: Sequence[Link]) -> f.Formula:
+def extended(chain: tuple[Link, ...], link: Link) -> tuple[Link, ...]:
+    """A chain with one more link. One that stays adds its conditions to the last."""
+    if link.relation is not None:
+        return (*chain, link)
+    conditions: Sequence[f.Formula] = chain[-1].conditions
+    for condition in link.conditions:
+        conditions = with_conjunct(conditions, condition)
+    return (*chain[:-1], Link(chain[-1].relation, tuple(conditions)))
+
+
+def nested(chain: Sequence[Link]) -> f.Formula:
     formula = chain[-1].formula
     for link in reversed(chain[:-1]):
         formula = Link(link.relation, (*link.conditions, formula)).formula
@@ -113,7 +116,7 @@ def _nested(chain: Sequence[Link]) -> f.Formula:
 
 
 @functools.lru_cache(maxsize=1 << 12)
-def _readable(formula: f.Formula) -> f.Formula:
+def readable(formula: f.Formula) -> f.Formula:
     """`!<U>(p & <R>(q & r))` as `[U](p -> [R](q -> !r))`. A single condition keeps its `!<R>`."""
     if not (isinstance(formula, f.Not) and isinstance(modal := formula.operand, f.Diamond)):
         return formula
@@ -122,7 +125,7 @@ def _readable(formula: f.Formula) -> f.Formula:
         len(premises) < 3 and all(isinstance(part, f.At | f.Within | f.Size) for part in premises)
     ):
         return formula
-    denied = last.operand if isinstance(last, f.Not) else _readable(f.Not(last))
+    denied = last.operand if isinstance(last, f.Not) else readable(f.Not(last))
     return f.Box(modal.relation, f.Implies(f.conjunction(premises), denied))
 
 
@@ -134,7 +137,7 @@ def leaf_formulas(alphabet: Alphabet, tree: Tree) -> Iterator[tuple[int, f.Formu
         node, path = pending.pop()
         yes, no, relation = tree.decisions[node, :3].tolist()
         if yes < 0:
-            yield node, alphabet.framed(f.conjunction(map(_readable, path.conjuncts)))
+            yield node, alphabet.framed(f.conjunction(map(readable, path.conjuncts)))
         else:
             link, fresh = decision(alphabet, tree, node), relation == GLOBAL and alphabet.d > 0
             pending += [(no, path.no(link, fresh)), (yes, path.yes(link, fresh))]

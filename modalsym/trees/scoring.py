@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn import model_selection
 from sklearn.base import clone, is_regressor
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import has_fit_parameter
 
 from modalsym.checking.checker import check_many
 from modalsym.data.dataset import Dataset
+from modalsym.data.splitting import seeded_folds
 from modalsym.errors import DataError
 from modalsym.trees.rules import Rule
 from modalsym.trees.targets import checked_labels, numeric_values
@@ -104,18 +104,7 @@ def folds(model: Any, data: Dataset, y: np.ndarray, groups: Any, count: int, see
         raise DataError(
             f"Cross-validation takes from 2 folds up to one for each of the {units} {unit}, not {count}."
         )
-    stratified = not is_regressor(model) and np.unique(y, return_counts=True)[1].max() >= count
-    if groups is not None:
-        kind = model_selection.StratifiedGroupKFold if stratified else model_selection.GroupKFold
-        splitter = kind(count, shuffle=True, random_state=seed)
-    elif data.positions is not None:
-        from modalsym.data.splitting import DisjointSplit
-
-        splitter = DisjointSplit(count, random_state=seed)
-    else:
-        kind = model_selection.StratifiedKFold if stratified else model_selection.KFold
-        splitter = kind(count, shuffle=True, random_state=seed)
-    return [(train, test) for train, test in splitter.split(data, y, groups) if len(test)]
+    return seeded_folds(data, y, groups, count, not is_regressor(model), seed)
 
 
 def cross_validate(model: Any, data: Dataset, y: np.ndarray, groups: Any, splits: Iterable[Fold]) -> Scores:

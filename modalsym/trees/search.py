@@ -23,7 +23,7 @@ class Columns(NamedTuple):
     """What the search knows of each column. The features come first, and then the pair formulas."""
 
     features: int
-    count: int
+    total: int
     levels: np.ndarray
     level_starts: np.ndarray
     exact: np.ndarray
@@ -172,7 +172,7 @@ def find_split(
     """The decision of most merit, which is negative if there is none, and the number of candidates tried."""
     best, tried, state = Split(-1.0, 0.0, 0, 0, 0, True, 0, 0), 0, draws.state
     d = len(table.layout.cells)
-    pairs = columns.count - columns.features if draw(state, 1 << 20) < effort.pairs * (1 << 20) else 0
+    pairs = columns.total - columns.features if draw(state, 1 << 20) < effort.pairs * (1 << 20) else 0
     may_move = 0 < modal_depth < effort.max_modal_depth and len(rows) >= effort.related_from
     relations = effort.relations * may_move
     shuffle_in(state, draws.relations, 0, relations)
@@ -213,11 +213,7 @@ def find_split(
                         tried += 1
                         candidate = Split(0.0, 0.0, relation, scope, column, above, low, high)
                         best = _better(best, candidate, columns, effort, state, node, summary)
-                        if (
-                            best.gain > 0
-                            and best.merit >= summary.ceiling * (1 - 1e-12)
-                            and not effort.caution
-                        ):
+                        if best.merit >= summary.ceiling * (1 - 1e-11) and not effort.caution:
                             return best, tried
         if best.merit >= 0:
             break

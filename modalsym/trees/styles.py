@@ -43,6 +43,8 @@ def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_featur
     relational = plain._replace(
         scopes=1, spots=spots - 2, relations=relations, related_columns=9, related_from=4 * d
     )
+    if numeric:  # a tree that is blind to the signal would pull every mean towards the middle
+        return [Style(wide), Style(wide), Style(wide), Style(relational._replace(columns=wide.columns))]
     families = _SERIES_FAMILIES if d == 1 else _IMAGE_FAMILIES
     return [
         Style(wide),

@@ -101,7 +101,7 @@ def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest
         weight += targets.weights[row]
         mean += targets.weights[row] * targets.values[row]
     # Targets are taken about their mean, or a large offset would swamp their squares.
-    center = mean / weight if targets.numeric else 0.0
+    center, squares = mean / weight if targets.numeric else 0.0, 0.0
     for i in range(len(rows)):
         row = rows[i]
         if numbers[targets.slots[row]] < 0:
@@ -113,24 +113,22 @@ def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest
         node.slots[i], node.weights[i] = slot, targets.weights[row]
         node.amounts[i] = targets.weights[row] * (targets.values[row] - center)
         node.totals[slot] += node.amounts[i]
+        squares += node.amounts[i] * (targets.values[row] - center)
         node.members[slot, i >> 6] |= uint64(1) << uint64(i & 63)
         plain &= targets.weights[row] == 1
     terms = largest = 0.0
     for slot in range(used):
         terms += _term(targets.entropy, targets.logs, node.totals[slot])
         largest = max(largest, node.totals[slot])
-    own_purity, ceiling = (
-        purity(targets.entropy, targets.logs, terms, weight),
-        0.0 if len(rows) == 2 else np.inf,
-    )
+    own_purity, ceiling = purity(targets.entropy, targets.logs, terms, weight), np.inf
     if targets.entropy:  # at best, whole classes go to two sides that are as even as they can be
         side = max(largest, np.ceil(weight / 2) if len(targets.logs) else weight / 2)
         sides = _term(targets.entropy, targets.logs, side) + _term(
             targets.entropy, targets.logs, weight - side
         )
         ceiling = -purity(targets.entropy, targets.logs, sides, weight)
-    elif used == 2:
-        ceiling = weight - own_purity
+    elif used <= 2:  # the whole impurity, which a split can only remove if there are two outcomes
+        ceiling = squares - own_purity
     return Summary(
         len(rows),
         used,

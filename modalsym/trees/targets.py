@@ -8,7 +8,6 @@ from scipy.special import xlogy
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
-from modalsym.data.fitting import group_indices as group_indices
 from modalsym.data.fitting import one_each
 from modalsym.errors import DataError
 from modalsym.trees.sweeps import Targets

@@ -33,7 +33,9 @@ class Training:
         self.require_room(self.frame, self.features, len(data), dtype)
         shapes, shape_of = distinct_shapes(data)
         self.table = empty_table(capacity, shape_of, lay_out(alphabet, shapes), dtype)
-        self.extremes = np.empty((capacity, len(alphabet.scopes) * bool(data.d), 2, len(data)), dtype)
+        self.extremes: np.ndarray = np.empty(
+            (capacity, len(alphabet.scopes) * bool(data.d), 2, len(data)), dtype
+        )
         # The pair columns are all coded alike, so their levels can be laid down before they are known.
         levels, exact = fit_levels(alphabet.columns[: self.features], data, self.frame, dtype, n_jobs)
         self.coding = Coding.of([*levels, *[np.array([TRUTH_LEVEL])] * MAX_PAIRS])

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from modalsym.runtime.threads import in_background
+from modalsym.selection.offers import TREE_CELLS
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
 from modalsym.trees.growth import grow
 from modalsym.trees.pruning import significant_splits
@@ -25,7 +26,7 @@ _SPOT_CANDIDATES, _SPOT_WORK = 12_000, 20_000_000
 class ModalTree(TreeModel):
     prune: bool | str = "auto"
 
-    _cells: ClassVar[int] = 24
+    _cells: ClassVar[int] = TREE_CELLS
     _functions: ClassVar[Any] = (
         ("min", "max", "mean", "std", "slope", "roughness"),
         ("min", "max", "mean", "std", "roughness"),
@@ -118,7 +119,7 @@ class ModalTreeRegressor(ModalTree, Regressor):
     >>> X[np.arange(20), 0, np.arange(20) % 8] = 10
     >>> tree = ModalTreeRegressor().fit(X, X.max(axis=(1, 2)))
     >>> print(tree.rules_[0])
-    max(x0) > 5  =>  10  (support 20, confidence 1.00)
+    <U>min(x0) > 5  =>  10  (support 20, confidence 1.00)
     """
 
     criterion: str = "squared_error"

@@ -81,7 +81,7 @@ def python_calls(X, y, folder):
     write_files(X, y, folder)
 
     def fits(ours, peer=None, labels=y):
-        return partial(ours.fit, X, labels), peer and partial(peer.fit, table, labels)
+        return partial(ours.fit, X, labels), None if peer is None else partial(peer.fit, table, labels)
 
     return {
         "check": (partial(ms.check, formula, X), None),

@@ -60,7 +60,8 @@ def checker(_):
 
         time = seconds(work, 11)
         print(
-            f"{name}: {1e3 * time:.2f} ms, {time / one_pass:.2f} passes (target {target}), {peak_megabytes(work):.0f} MB"
+            f"{name}: {1e3 * time:.2f} ms, {time / one_pass:.2f} passes (target {target}), "
+            f"{peak_megabytes(work):.0f} MB"
         )
 
 
@@ -85,7 +86,8 @@ def classic(_):
 
             fit, predict = seconds(work), seconds(lambda model=model, test=test: model.predict(test))
             print(
-                f"classic {label}, {name}: fit {fit / unit:.3f} units{f' ({theirs * unit / fit:,.0f}x Sole.jl)' if theirs else ''}, "
+                f"classic {label}, {name}: fit {fit / unit:.3f} units"
+                f"{f' ({theirs * unit / fit:,.0f}x Sole.jl)' if theirs else ''}, "
                 f"predict {predict / unit:.4f}, {peak_megabytes(work):.0f} MB, {100 * model.score(test, truth):.1f}%"
             )
 

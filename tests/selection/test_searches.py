@@ -126,9 +126,9 @@ def test_a_bad_parameter_is_named():
 def test_folds_keep_groups_whole():
     groups = np.arange(30) // 10
     for y in (np.arange(30) % 2, np.linspace(0, 1, 30)):
-        assert sorted(groups[test].tolist() for _, test in folds_of(5, y, groups)) == [
-            [k] * 10 for k in range(3)
-        ]
+        assert sorted(
+            groups[test].tolist() for _, test in folds_of(5, ms.Dataset(y[:, None]), y, groups)
+        ) == [[k] * 10 for k in range(3)]
 
 
 @pytest.mark.parametrize(

@@ -149,4 +149,4 @@ def test_entailment_is_sound():
     ],
 )
 def test_a_no_reads_as_a_universal(negation, readable):
-    assert str(rules_module._readable(ms.parse(negation))) == readable
+    assert str(rules_module.readable(ms.parse(negation))) == readable

@@ -7,6 +7,7 @@ from scipy.stats import entropy
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.ensemble import AdaBoostClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -220,6 +221,8 @@ def test_importances_of_a_pair():
         ({"features": []}, "empty"),
         ({"relations": "RCC7"}, "RCC8"),
         ({"relations": ["A,B"]}, "names 2 axes"),
+        ({"relations": 3}, "Unknown relation"),
+        ({"features": 3}, "A feature is"),
         ({"step": 0}, "step"),
         ({"step": 2, "start": np.s_[1:2]}, "multiple of the step"),
         ({"start": "middle"}, "center"),
@@ -239,6 +242,14 @@ def test_bad_parameters_are_named(options, message):
 def test_a_missing_label_is_named(y):
     with pytest.raises(ms.DataError, match="instance 1"):
         ms.ModalTreeClassifier().fit(np.eye(3), y)
+
+
+def test_a_failed_fit_leaves_no_mix_of_old_and_new():
+    tree = ms.ModalTreeClassifier().fit(np.eye(2), ["a", "b"])
+    with pytest.raises(ms.ModalsymError):
+        tree.set_params(features="nope").fit(np.eye(2), ["c", "d"])
+    with pytest.raises(NotFittedError):
+        tree.predict(np.eye(2))
 
 
 def test_a_table_that_is_too_large_is_refused():
