@@ -226,7 +226,7 @@ class FunctionalKNN(ClassifierMixin, _CurveComponents):
         available = max(1, len(scores) - np.bincount(units).max())
         neighbours = np.unique(np.minimum(neighbours, available))
         choices = list(itertools.product(*(range(count + 1) for count in counts)))[1:]
-        results = self._held_out(scores * self.scales_, units, choices, neighbours)
+        results = self._held_out(scores * self.scales_, units, data[rows], choices, neighbours)
         self.cv_results_ = (
             pd.DataFrame(itertools.product(choices, neighbours), columns=["n_components", "n_neighbors"])
             .assign(accuracy=results[0].ravel(), brier=results[1].ravel().round(12))
@@ -239,7 +239,12 @@ class FunctionalKNN(ClassifierMixin, _CurveComponents):
         return self
 
     def _held_out(
-        self, scores: np.ndarray, units: np.ndarray, choices: list[tuple[int, ...]], neighbours: np.ndarray
+        self,
+        scores: np.ndarray,
+        units: np.ndarray,
+        data: Dataset,
+        choices: list[tuple[int, ...]],
+        neighbours: np.ndarray,
     ) -> np.ndarray:
         """`(2, choices, neighbours)`: the accuracy and the Brier score when each unit is left out."""
         held = np.sort(np.random.default_rng(0).permutation(len(scores))[:_MOST_HELD_OUT])
@@ -251,6 +256,9 @@ class FunctionalKNN(ClassifierMixin, _CurveComponents):
             # The squared distances in the first q scores of each derivative are running sums.
             running = [[np.zeros((len(rows), len(scores)))] for _ in choices[0]]
             running[0][0][units[rows, None] == units] = np.inf
+            if data.positions is not None:  # segments of one recording that share points are not neighbours
+                overlap = (np.abs(data.positions[rows, None] - data.positions) < data.shape[2:]).all(axis=2)
+                running[0][0][overlap] = np.inf
             for column, order in enumerate(self.orders_):
                 own = by_variable[:, :, column]
                 running[order].append(running[order][-1] + cdist(own[rows], own, "sqeuclidean"))

@@ -180,3 +180,11 @@ def test_new_curves_of_another_length_are_refused():
 def test_no_instances():
     with pytest.raises(ms.DataError, match="no instances"):
         ms.FunctionalPCA().fit(waves(EVEN)).transform(waves(EVEN)[:0])
+
+
+def test_overlapping_segments_do_not_vouch_for_each_other():
+    rng = np.random.default_rng(0)
+    X = ms.segments(rng.normal(size=1240).cumsum(), length=40, stride=1)
+    y = rng.integers(2, size=200)[np.arange(len(X)) // 8]
+    aware, blind = (ms.FunctionalKNN().fit(own, y).cv_results_.accuracy[0] for own in (X, np.asarray(X)))
+    assert aware < 0.7 < blind
