@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -31,7 +32,8 @@ class SplineBasis:
         self.spacing = float(grid[-1] - grid[0]) / (count - 1) if count > 1 else 1.0
         self.points = (grid - grid[0]) / self.spacing
         self.span = max(count - 1.0, 1.0)
-        self.size = min(count, size or 20 + count // 2, MAX_BASIS)
+        # The work is cubic in the size, so on long curves it grows only with the root of their length.
+        self.size = min(count, size or min(20 + count // 2, 30 + math.isqrt(16 * count)), MAX_BASIS)
         self.degree = min(degree, self.size - 1)
         self.order = (degree + 1) // 2
         places = np.linspace(0, count - 1, self.size - self.degree + 1)[1:-1]

@@ -20,8 +20,8 @@ uint64: Callable[[Any], Any] = np.uint64
 _compile = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
-#: Kernels compile in the constants of these files, which hold no kernel themselves.
-_CONSTANTS = ("simd.py", "frames.py", "relations.py", "alphabet.py", "structure.py")
+#: Kernels compile in constants or functions of these files, which hold no kernel themselves.
+_ALSO_COMPILED = ("simd.py", "frames.py", "relations.py", "alphabet.py", "structure.py", "evidence.py")
 
 
 @functools.cache
@@ -29,7 +29,7 @@ def _sources_digest() -> bytes:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].glob("*/*.py")):
         source = path.read_bytes()
-        if b"modalsym.runtime.jit" in source or path.name in _CONSTANTS:
+        if b"modalsym.runtime.jit" in source or path.name in _ALSO_COMPILED:
             digest.update(source)
     return digest.digest()
 

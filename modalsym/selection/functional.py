@@ -24,7 +24,7 @@ from modalsym.selection.smoothing import CurveSmoother, derivative_name
 #: A component with less than this share of the curves' own size is rounding noise, and scores 0.
 _NEGLIGIBLE = 1e-10
 #: The most choices of (q0, q1, q2), and the most instances that are held out to compare them.
-MAX_CHOICES, _MOST_HELD_OUT = 5000, 1000
+MAX_CHOICES, _MOST_HELD_OUT = 5000, 500
 
 
 class _CurveComponents(CurveSmoother):

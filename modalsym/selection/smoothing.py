@@ -121,7 +121,7 @@ class CurveDerivatives(TransformerMixin, CurveSmoother, auto_wrap_output_keys=No
         The position of each point, if they are uneven. Derivatives are per unit of the grid, or else of
         the data's axis, or else per point.
     n_basis
-        The number of B-splines. By default 20 and one for every two points, up to 400.
+        The number of B-splines. By default 20 + n / 2 for n points, or 30 + 4 sqrt(n) if that is fewer.
     degree
         Their degree. The default, 5, leaves the second derivative smooth.
     smoothing

@@ -8,12 +8,15 @@ import numpy as np
 
 from modalsym.runtime.jit import bare_kernel, inlined, inner
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
+from modalsym.trees.evidence import CLEAR_GAIN, chance_level, numeric_evidence
 from modalsym.trees.levels import choose_threshold
-from modalsym.trees.search import ALL, Columns, Draws, Effort, find_split, shuffle_in
+from modalsym.trees.search import ALL, Columns, Draws, Effort, Split, find_split, shuffle_in, with_best_cut
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.sweeps import Node, Targets, gather
 from modalsym.trees.table import Table
 from modalsym.trees.world_sets import WorldSets, decide, reach, stand_at
+
+_chance_level, _numeric_evidence = inner(chance_level), inner(numeric_evidence)
 
 
 class Stopping(NamedTuple):
@@ -22,6 +25,8 @@ class Stopping(NamedTuple):
     min_samples_leaf: int = 1
     min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
+    #: A branch ends after so many splits in a row that do no better than chance, as pruning would cut it anyway.
+    patience: int = ALL
 
 
 class Grower(NamedTuple):
@@ -61,7 +66,8 @@ class _Room(NamedTuple):
     node: Node
     rows: np.ndarray
     sample: np.ndarray
-    #: Of each waiting node: its index, the first and last of its rows, its depth and its modal depth.
+    #: Of each waiting node: its index, the first and last of its rows, its depth, its modal depth,
+    #: and the doubtful splits above it.
     stack: np.ndarray
 
     @classmethod
@@ -79,7 +85,7 @@ class _Room(NamedTuple):
             Node.empty(targets),
             np.empty(count, np.int64),
             np.empty(count, np.int64),
-            np.empty((count + 1, 5), np.int64),
+            np.empty((count + 1, 6), np.int64),
         )
 
 
@@ -113,9 +119,56 @@ def _sample(rows: np.ndarray, sample: np.ndarray, state: np.ndarray, size: int) 
     shuffle_in(state, sample[: len(rows)], 0, size)
 
 
+@inlined
+def _search(
+    grower: Grower,
+    targets: Targets,
+    draws: Draws,
+    sets: WorldSets,
+    node: Node,
+    rows: np.ndarray,
+    sample: np.ndarray,
+    modal_depth: int,
+    lightest: float,
+    stop: np.ndarray,
+) -> tuple[Split, int]:
+    """A node's decision. A large node compares its candidates on a sample, and then fits the winner."""
+    table, columns, effort, fewest = (
+        grower.table,
+        grower.columns,
+        grower.effort,
+        grower.stopping.min_samples_leaf,
+    )
+    size = len(rows) if 16 * fewest > effort.instances or lightest > 0 else min(len(rows), effort.instances)
+    while True:
+        if size < len(rows):
+            _sample(rows, sample, draws.state, size)
+        seen = sample[:size] if size < len(rows) else rows
+        summary = gather(node, targets, seen, fewest, lightest)
+        split, tried = find_split(table, columns, effort, draws, sets, node, summary, seen, modal_depth, stop)
+        if size == len(rows):
+            return split, tried
+        # A sample that has too few of a rare class to show anything gives way to a larger one.
+        if split.gain > (0 if effort.random_cuts or not targets.entropy else _chance_level(tried, size) / 2):
+            break
+        size = min(len(rows), 4 * size)
+    if effort.random_cuts:
+        return Split(split.merit, split.gain * len(rows) / size, *split[2:]), tried
+    return with_best_cut(
+        split, table, columns, sets, node, gather(node, targets, rows, fewest, lightest), rows
+    ), tried
+
+
+@inlined
+def _doubts(above: int, gain: float, tried: int, weight: float, impurity: float, numeric: bool) -> int:
+    """The doubtful splits in a row, with this one."""
+    found = _numeric_evidence(gain / (weight * impurity), weight) if numeric else gain
+    return 0 if found > _chance_level(tried, weight) else above + (numeric or found <= CLEAR_GAIN * weight)
+
+
 @bare_kernel
 def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> int:
-    table, columns, effort, stopping = grower.table, grower.columns, grower.effort, grower.stopping
+    table, columns, stopping = grower.table, grower.columns, grower.stopping
     tree, tried, (state, features, scopes, spots, relations), sets, node, all_rows, sample, stack = room
     draws = Draws(state, features[: len(grower.features)], scopes, spots, relations)
     for place, feature in enumerate(grower.features):
@@ -128,12 +181,12 @@ def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> in
         stand_at(sets.current[row], table.layout.starts[table.shape_of[row]])
         all_rows[size] = row
         size += targets.weights[row] > 0
-    push(stack[0], (0, 0, size, 0, int(grower.anchored)))
+    push(stack[0], (0, 0, size, 0, int(grower.anchored), 0))
     count = waiting = 1
     while waiting and not stop[0]:
         waiting -= 1
-        index, first, last = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2]
-        depth, modal_depth, rows = stack[waiting, 3], stack[waiting, 4], all_rows[first:last]
+        index, first, last, depth = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2], stack[waiting, 3]
+        modal_depth, doubts, rows = stack[waiting, 4], stack[waiting, 5], all_rows[first:last]
         decision = tree.decisions[index]
         decision[:] = tried[index] = tree.threshold[index] = 0
         decision[YES] = decision[NO] = -1
@@ -141,26 +194,18 @@ def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> in
         if pure or depth >= stopping.max_depth or len(rows) < stopping.min_samples_split:
             continue
         lightest = stopping.min_weight_fraction_leaf * tree.weight[0]
-        # A sample that cannot be split, as when it misses a rare class, gives way to the whole node.
-        limited = 64 * stopping.min_samples_leaf > effort.instances or lightest > 0
-        size = len(rows) if limited else min(len(rows), effort.instances)
-        while True:
-            if size < len(rows):
-                _sample(rows, sample, draws.state, size)
-            seen = sample[:size] if size < len(rows) else rows
-            summary = gather(node, targets, seen, stopping.min_samples_leaf, lightest)
-            split, tried[index] = find_split(
-                table, columns, effort, draws, sets, node, summary, seen, modal_depth, stop
-            )
-            if split.gain > 0 or size == len(rows):
-                break
-            size = min(len(rows), 4 * size)
-        decrease = split.gain / summary.weight * tree.weight[index] / tree.weight[0]
-        if (
-            split.merit < 0
-            or decrease / (math.log(2) if targets.entropy else 1) + 1e-15 < stopping.min_impurity_decrease
-        ):
+        split, tried[index] = _search(
+            grower, targets, draws, sets, node, rows, sample, modal_depth, lightest, stop
+        )
+        decrease = split.gain / tree.weight[0] / (math.log(2) if targets.entropy else 1)
+        if split.merit < 0 or decrease + 1e-15 < stopping.min_impurity_decrease:
             continue
+        if stopping.patience < ALL:
+            doubts = _doubts(
+                doubts, split.gain, tried[index], tree.weight[index], tree.impurity[index], targets.numeric
+            )
+            if doubts > stopping.patience:
+                continue
         levels = columns.levels[
             columns.level_starts[split.column] : columns.level_starts[split.column + 1] - 1
         ]
@@ -176,8 +221,8 @@ def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> in
         decision[SCOPE], decision[COLUMN], decision[ABOVE] = split.scope, split.column, split.above
         tree.threshold[index] = threshold
         deeper = 1 if split.relation == GLOBAL else modal_depth + (split.relation != IDENTITY)
-        push(stack[waiting], (count + 1, middle, last, depth + 1, modal_depth))
-        push(stack[waiting + 1], (count, first, middle, depth + 1, deeper))
+        push(stack[waiting], (count + 1, middle, last, depth + 1, modal_depth, doubts))
+        push(stack[waiting + 1], (count, first, middle, depth + 1, deeper, doubts))
         count, waiting = count + 2, waiting + 2
     return count
 

@@ -13,9 +13,10 @@ from modalsym.checking.checker import check_many
 from modalsym.data.dataset import Dataset
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL
+from modalsym.trees.evidence import chance_level
 from modalsym.trees.growth import Stopping, grow
 from modalsym.trees.pair_search import CUTS, Atom, Pair, PairSearch
-from modalsym.trees.pruning import chance_level, evidence
+from modalsym.trees.pruning import evidence
 from modalsym.trees.rules import leaf_formulas
 from modalsym.trees.search import Effort
 from modalsym.trees.styles import Style

@@ -2,15 +2,12 @@
 
 import heapq
 import math
-from typing import Any
 
 import numpy as np
 from scipy.special import entr
 
+from modalsym.trees.evidence import CLEAR_GAIN, chance_level, numeric_evidence
 from modalsym.trees.structure import NO, YES, Tree
-
-#: A split that gains so many nats an instance, a third of the most that any can, is too clear to doubt.
-_CLEAR_GAIN = 0.22
 
 
 def paying_splits(tree: Tree, profit: np.ndarray) -> np.ndarray:
@@ -42,13 +39,8 @@ def evidence(tree: Tree, numeric: bool) -> np.ndarray:
     if numeric:
         with np.errstate(all="ignore"):
             explained = np.nan_to_num(tree.gain / (tree.weight * tree.impurity))
-        return -np.maximum(tree.weight - 2, 0) / 2 * np.log(np.maximum(1 - explained, 1e-6))
+        return numeric_evidence(explained, tree.weight)
     return tree._replace(impurity=entr(tree.value).sum(axis=1)).gain
-
-
-def chance_level(candidates: Any, weight: Any) -> np.ndarray:
-    """The evidence, in nats, that the best of so many candidates seldom passes on labels that are mere noise."""
-    return np.log1p(candidates) + np.log1p(weight) / 2 + 2
 
 
 def significant_splits(tree: Tree, tried: np.ndarray, numeric: bool, independence: float) -> np.ndarray:
@@ -61,7 +53,7 @@ def significant_splits(tree: Tree, tried: np.ndarray, numeric: bool, independenc
     profit = found - needed
     if not numeric:
         # A clear split of a small node stays if its parent does, but cannot make up for a parent's loss.
-        profit = np.where(found > _CLEAR_GAIN * tree.weight, np.maximum(profit, 1e-9), profit)
+        profit = np.where(found > CLEAR_GAIN * tree.weight, np.maximum(profit, 1e-9), profit)
         # A class of a few instances could not beat chance even if it were split off perfectly.
         favourite, amounts = tree.value.argmax(axis=1), tree.value * tree.weight[:, None]
         for side in (YES, NO):

@@ -47,6 +47,8 @@ class Effort(NamedTuple):
     pairs: float = 1.0
     #: A larger node compares its candidates on a sample of this size.
     instances: int = ALL
+    #: A node with less than this share of the instances tries fewer columns, in proportion, down to an eighth.
+    full_from: float = 0.0
     random_cuts: bool = False
     #: A candidate's gain counts for less by these shares if it has a scope, a spot or a relation.
     scope_cost: float = 0.0
@@ -177,8 +179,10 @@ def find_split(
     relations = effort.relations * may_move
     shuffle_in(state, draws.relations, 0, relations)
     # More columns are drawn for as long as none of them can split the node.
-    for first in range(0, len(draws.columns), effort.columns):
-        drawn = min(effort.columns, len(draws.columns) - first)
+    share = len(rows) / (effort.full_from * len(table.shape_of) + 1e-9)
+    batch = min(effort.columns, max(2, int(effort.columns * min(1.0, max(share, 1 / 8)))))
+    for first in range(0, len(draws.columns), batch):
+        drawn = min(batch, len(draws.columns) - first)
         shuffle_in(state, draws.columns, first, first + drawn)
         # U goes first and so wins a tie, for it leaves an anchor that relations can start from.
         for turn in range(relations + 2 if d else 1):
@@ -254,3 +258,23 @@ def _better(
         if merit > best.merit * (1 + 1e-11)
         else best
     )
+
+
+@inlined
+def with_best_cut(
+    split: Split,
+    table: Table,
+    columns: Columns,
+    sets: WorldSets,
+    node: Node,
+    summary: Summary,
+    rows: np.ndarray,
+) -> Split:
+    """The same question, with its threshold and its gain found on these rows."""
+    merit, _, relation, scope, column, above, _, _ = split
+    if relation != GLOBAL:
+        reach(table.layout, table.shape_of, sets, rows, relation)
+    load_keys(table, columns, sets, node, rows, relation, scope, column, above, merit >= 0)
+    low, high = key_range(node, len(rows))
+    gain, below, over = best_cut(node, summary, low, high)
+    return Split(merit, gain, relation, scope, column, above, below, over)

@@ -21,8 +21,8 @@ def tree_style(d: int, scoped: bool) -> Style:
     if not d:
         return Style(Effort())
     if not scoped:
-        return Style(Effort(instances=4096))
-    return Style(Effort(instances=4096, scope_cost=0.02, spot_cost=0.05, relation_cost=0.02, caution=0.8))
+        return Style(Effort(instances=512))
+    return Style(Effort(instances=512, scope_cost=0.02, spot_cost=0.05, relation_cost=0.02, caution=0.8))
 
 
 def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_features: bool) -> list[Style]:
@@ -30,7 +30,7 @@ def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_featur
     root = math.sqrt(features)
     if not d:
         return [Style(Effort(columns=math.ceil(max(1.5 * root, numeric * features / 2)), caution=0.0))]
-    plain = Effort(columns=max(6, int(root)), instances=1024, pairs=0.7, caution=0.0)
+    plain = Effort(columns=max(6, int(root)), instances=256, full_from=0.1, pairs=0.7, caution=0.0)
     if not scoped:
         return [Style(plain)]
     # Images have many more worlds than series, and far more of the work lies in finding the right one.

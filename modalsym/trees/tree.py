@@ -18,8 +18,8 @@ from modalsym.trees.structure import Tree
 from modalsym.trees.styles import Style, tree_style
 from modalsym.trees.targets import independence
 
-#: The most (feature, spot) candidates that a node tries, and the most over all the instances at the root.
-_SPOT_CANDIDATES, _SPOT_WORK = 12_000, 20_000_000
+#: The most (feature, spot) candidates that a node tries. Past so many instances it falls with their root.
+_SPOT_CANDIDATES, _SPOT_INSTANCES = 12_000, 400
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -39,17 +39,20 @@ class ModalTree(TreeModel):
         draws = self.max_features is not None or self.splitter == "random" or self.random_state is not None
         seed = check_random_state(self.random_state).randint(1 << 31) if draws else 0
         stop = np.zeros(1, bool)
+        sized = self.max_depth or self.max_leaf_nodes or self.ccp_alpha or self.min_impurity_decrease
+        prune = not sized if self.prune == "auto" else self.prune
+        if prune and self.criterion != "gini":  # whose gain is not in nats
+            grower = grower._replace(stopping=grower.stopping._replace(patience=2))
         growing = grow([(grower, problem.targets, seed)], stop)
         ((tree, tried),) = in_background(next, [growing], 1, lambda: stop.fill(True))
-        sized = self.max_depth or self.max_leaf_nodes or self.ccp_alpha or self.min_impurity_decrease
-        if not sized if self.prune == "auto" else self.prune:
+        if prune:
             share = independence(problem.targets, problem.groups)
             tree = tree.pruned(significant_splits(tree, tried, problem.targets.numeric, share))
         self._adopt(alphabet, [self._trimmed(tree)], baseline(problem.targets))
         return self
 
     def _most_spots(self, features: int, instances: int) -> int:
-        return max(4, min(_SPOT_CANDIDATES, _SPOT_WORK // instances) // features)
+        return max(4, int(_SPOT_CANDIDATES * min(1, _SPOT_INSTANCES / instances) ** 0.5) // features)
 
     def _styles(self, d: int, features: int) -> list[Style]:
         return [tree_style(d, self.scopes)]

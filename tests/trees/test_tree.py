@@ -120,6 +120,18 @@ def test_values_that_nearly_touch_are_told_apart():
     assert ms.ModalTreeClassifier().fit(X, y).score(X, y) == 1
 
 
+def test_a_node_that_searches_a_sample_sets_its_threshold_on_all():
+    X = noise(6000, 1, 4)[0]
+    y = X.max(axis=(1, 2)) > 1
+    tree = ms.ModalTreeClassifier().fit(X, y)
+    assert (tree.get_n_leaves(), tree.score(X, y)) == (2, 1)
+
+
+def test_two_splits_with_no_gain_alone_are_kept_together():
+    X = np.random.default_rng(0).integers(2, size=(400, 2))
+    assert ms.ModalTreeClassifier().fit(X, X[:, 0] ^ X[:, 1]).get_n_leaves() == 4
+
+
 def test_a_threshold_is_short_and_near_the_middle():
     tree = ms.ModalTreeClassifier().fit([[0.1234], [0.3141], [0.7182], [0.9]], [0, 0, 1, 1])
     assert str(tree.rules_[0].formula) == "x0 > 0.5"
