@@ -39,7 +39,7 @@ _NEXT = (
     ("slope", True),
     ("slope", False),
 )
-_PILOT_CANDIDATES = 1500
+_PILOT_CANDIDATES = 1000
 
 
 def discover_pairs(training: Training, targets: Targets, independence: float, thorough: bool) -> None:
@@ -49,7 +49,7 @@ def discover_pairs(training: Training, targets: Targets, independence: float, th
     classes = _as_classes(targets)
     pending = [np.random.default_rng(0).permutation(len(classes))[: 4 * MOST_INSTANCES]]
     searches = MAX_PAIRS if thorough else 2
-    for _ in range(2 * searches - 1):
+    for _ in range(7 if thorough else 3):
         if not (pending and searches):
             break
         pending.sort(key=len)
@@ -93,7 +93,7 @@ def _chance_level(atoms: int, training: Training, instances: int) -> float:
 def _best_single(training: Training, classes: np.ndarray, rows: np.ndarray) -> tuple[f.Formula, float, float]:
     """The best root decision, its gain in nats, and what chance would gain."""
     each = max(2, _PILOT_CANDIDATES // training.features // 2)
-    effort = Effort(columns=_PILOT_CANDIDATES, scopes=each // 2, spots=each)
+    effort = Effort(columns=_PILOT_CANDIDATES, scopes=each // 2, spots=each, instances=160)
     targets = make_targets(
         classes, int(classes.max()) + 1, np.bincount(rows, minlength=len(classes)).astype(float), True
     )
@@ -126,7 +126,7 @@ def _best_pair(
 def _atom_sets(features: list[f.Feature], data: Dataset) -> list[list[Atom]]:
     variables = list(dict.fromkeys(feature.variable for feature in features))
     if len(variables) > MOST_ATOMS // len(_NEXT):
-        variables.sort(key=lambda variable: -_widest_gap(data, variable))
+        variables.sort(key=lambda variable: -_eventfulness(data, variable))
     ranks = {variable: rank for rank, variable in enumerate(variables[:MOST_VARIABLES])}
     atoms = [(feature, above) for feature in features if feature.variable in ranks for above in (True, False)]
 
@@ -139,13 +139,14 @@ def _atom_sets(features: list[f.Feature], data: Dataset) -> list[list[Atom]]:
     return [first] * bool(first) + [second] * any(atom not in first for atom in second)
 
 
-def _widest_gap(data: Dataset, variable: str) -> float:
-    """The widest stretch of a variable's range that holds no point, and has a point of many instances beyond it."""
-    count = min(len(data), 64)
-    points = np.sort(data.block(slice(count), [data.index_of(variable)]), axis=None)
-    points = points[~np.isnan(points)][count // 3 : -(count // 3) or None] / 2
-    return (
-        float(np.diff(points).max() / (points[-1] - points[0]))
-        if len(points) and points[-1] > points[0]
-        else 0.0
-    )
+def _eventfulness(data: Dataset, variable: str) -> float:
+    """Events stand apart from their background, in their values or in their steps."""
+    block = data.block(slice(64), [data.index_of(variable)]) / 4
+    return max(_widest_gap(values, len(block) // 3) for values in (block, np.diff(block)))
+
+
+def _widest_gap(values: np.ndarray, beyond: int) -> float:
+    """The widest share of their range that holds no value, and has so many values on either side."""
+    ordered = np.sort(values[~np.isnan(values)])[beyond : -beyond or None]
+    span = ordered[-1] - ordered[0] if len(ordered) else 0
+    return float(np.diff(ordered).max() / span) if span else 0.0

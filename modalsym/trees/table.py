@@ -177,7 +177,8 @@ def fit_levels(
                 chosen[index] = levels
 
     width = BLOCK_VALUES // max(len(value_rows) * min(frame.size, 256), len(point_rows) * points)
-    in_threads(fit_piece, list(_pieces(columns, data, width)), n_jobs if len(columns) > 50 else 1)
+    # The small samples of 8-bit levels are all overhead, for which threads would only queue.
+    in_threads(fit_piece, list(_pieces(columns, data, width)), n_jobs if dtype == np.uint16 else 1)
     return [levels for levels, _ in chosen], [ranks for _, ranks in chosen]
 
 

@@ -7,6 +7,7 @@ import argparse
 import os
 import subprocess
 import tempfile
+from functools import partial
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -153,13 +154,11 @@ def regression(_):
 
 
 def threads(_):
-    for name in ("ArticularyWordRecognition", "Landsat"):
+    for name in ("NATOPS", "ArticularyWordRecognition", "digits", "Landsat"):
         X, y, *_ = load(name)
-        one, two = (
-            seconds(lambda n=n, X=X, y=y: ms.ModalForestClassifier(n_jobs=n, random_state=0).fit(X, y))
-            for n in (1, 2)
-        )
-        print(f"{name}: two threads are {one / two:.2f}x as fast as one (target 1.7)")
+        fits = [partial(ms.ModalForestClassifier(n_jobs=n, random_state=0).fit, X, y) for n in (1, 2)]
+        ratio = np.median([seconds(fits[0], 1) / seconds(fits[1], 1) for _ in range(7)])
+        print(f"{name}: two threads are {ratio:.2f}x as fast as one (target 1.7)")
 
 
 if __name__ == "__main__":
