@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from modalsym.io.record import Record
     from modalsym.trees.scoring import Scores
 
+#: A larger tree's rules would bury its scores. `modalsym rules` prints them.
+_MOST_RULES = 30
 _LARGEST_CONFUSION = 30
 
 
@@ -100,6 +102,8 @@ def _sections(model: Any, scores: dict[str, Scores]) -> list[str]:
     sections = []
     if hasattr(model, "tree_"):
         sections.append("\n".join(map(printable, ms.export_text(model).rstrip().split("\n"))))
+        if model.get_n_leaves() <= _MOST_RULES:
+            sections.append(table_text(rules_table(model.rules_)))
     elif hasattr(model, "importances"):
         sections.append(table_text(model.importances().head(10).reset_index()))
     elif hasattr(model, "rules_"):

@@ -213,7 +213,7 @@ def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> in
             levels, columns.exact[split.column], split.key_below, split.key_above
         )
         if split.relation != GLOBAL:
-            reach(table.layout, table.shape_of, sets, rows, split.relation)
+            reach(table.layout, table.shape_of, sets, rows, split.relation, split.relation != IDENTITY)
         middle = first + decide(
             table, sets, rows, split.relation, split.scope, split.column, split.above, cut
         )

@@ -12,7 +12,7 @@ from modalsym.data.distributed import map_instances
 from modalsym.logic.frames import Frame
 from modalsym.runtime.jit import int64, kernel
 from modalsym.runtime.threads import in_threads, thread_count
-from modalsym.trees.alphabet import GLOBAL, Alphabet
+from modalsym.trees.alphabet import GLOBAL, IDENTITY, Alphabet
 from modalsym.trees.levels import Coding
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.table import Table, build_table, distinct_shapes, empty_table, lay_out
@@ -121,7 +121,7 @@ def _route(
                 int64(decisions[at, COLUMN]),
             )
             if relation != GLOBAL:
-                reach(table.layout, table.shape_of, sets, rows, relation)
+                reach(table.layout, table.shape_of, sets, rows, relation, relation != IDENTITY)
             middle = first + decide(
                 table, sets, rows, relation, scope, column, decisions[at, ABOVE] != 0, int64(cuts[at])
             )

@@ -189,7 +189,7 @@ def find_split(
             relation = draws.relations[turn - 2] + 2 if turn > 1 else turn
             depth = min(d, 1) if relation == GLOBAL else modal_depth + (relation != IDENTITY)
             if relation != GLOBAL:
-                reach(table.layout, table.shape_of, sets, rows, relation)
+                reach(table.layout, table.shape_of, sets, rows, relation, turn == 2)
             own = drawn if relation == GLOBAL else min(drawn, effort.related_columns)
             for choice in range(own + pairs):
                 column = draws.columns[first + (choice + turn * own) % drawn]
@@ -273,7 +273,7 @@ def with_best_cut(
     """The same question, with its threshold and its gain found on these rows."""
     merit, _, relation, scope, column, above, _, _ = split
     if relation != GLOBAL:
-        reach(table.layout, table.shape_of, sets, rows, relation)
+        reach(table.layout, table.shape_of, sets, rows, relation, relation != IDENTITY)
     load_keys(table, columns, sets, node, rows, relation, scope, column, above, merit >= 0)
     low, high = key_range(node, len(rows))
     gain, below, over = best_cut(node, summary, low, high)

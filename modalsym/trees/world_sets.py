@@ -27,7 +27,9 @@ class WorldSets(NamedTuple):
     @classmethod
     def empty(cls, instances: int, layout: Layout) -> "WorldSets":
         current, reached = np.empty((2, instances, layout.masks.shape[2]), np.uint64)
-        room = np.empty(64 + (2 * layout.worlds + layout.room) * min(_TILES, -(-instances // 64)), np.uint64)
+        room = np.empty(
+            64 + (2 * (layout.worlds + 64) + layout.room) * min(_TILES, -(-instances // 64)), np.uint64
+        )
         return cls(current, reached, room, np.empty(instances, np.int64))
 
 
@@ -38,9 +40,14 @@ def stand_at(worlds: np.ndarray, world: int) -> None:
 
 
 @inner
-def reach(layout: Layout, shape_of: np.ndarray, sets: WorldSets, rows: np.ndarray, relation: int) -> None:
-    """Fill `sets.reached` with the successors of the current worlds, 64 instances to a machine word."""
-    tile, words = sets.room, sets.current.shape[1]
+def reach(
+    layout: Layout, shape_of: np.ndarray, sets: WorldSets, rows: np.ndarray, relation: int, moved: bool
+) -> None:
+    """Fill `sets.reached` with the successors of the current worlds, 64 instances to a machine word.
+
+    Unless `moved`, the last call was for the same rows and worlds, and left them packed.
+    """
+    words = sets.current.shape[1]
     if relation == IDENTITY:
         for i in range(len(rows)):
             for word in range(words):
@@ -49,22 +56,25 @@ def reach(layout: Layout, shape_of: np.ndarray, sets: WorldSets, rows: np.ndarra
     products = layout.products[layout.product_starts[relation] : layout.product_starts[relation + 1]]
     for first in range(0, len(rows), 64 * _TILES):
         width = min(_TILES, (len(rows) - first + 63) // 64)
-        size = layout.worlds * width
-        source, target = sets.room[64 : 64 + size], sets.room[64 + size :]
-        for part in range(width):
+        size, span = layout.worlds * width, 64 * words * width
+        source, target = sets.room[64 : 64 + size], sets.room[64 + span :]
+        # With one word to a world a tile is a stretch of the labelling, and is transposed where it lies.
+        for part in range(width if moved or len(rows) > 64 * _TILES else 0):
             own = rows[first + 64 * part : first + 64 * part + 64]
             for word in range(words):
+                tile = sets.room[64 + 64 * word if width == 1 else 0 :]
                 for i in range(len(own)):
                     tile[i] = sets.current[own[i], word]
                 transpose_bits(tile)
-                for i in range(min(64, layout.worlds - 64 * word)):
-                    source[uint64((64 * word + i) * width + part)] = tile[i]
+                for i in range(64 * (width > 1)):
+                    sets.room[uint64(64 + (64 * word + i) * width + part)] = tile[i]
         clear(target, size)
-        join_successors(target, source, target[size:], layout.cells, products)
+        join_successors(target, source, target[span:], layout.cells, products)
         for part in range(width):
             reached = sets.reached[first + 64 * part : min(len(rows), first + 64 * part + 64)]
             for word in range(words):
-                for i in range(min(64, layout.worlds - 64 * word)):
+                tile = sets.room[64 + span + 64 * word if width == 1 else 0 :]
+                for i in range(64 * (width > 1)):
                     tile[i] = target[uint64((64 * word + i) * width + part)]
                 transpose_bits(tile)
                 for i in range(len(reached)):
