@@ -120,7 +120,7 @@ def _announcing_compilation() -> Iterator[None]:
         def on_start(self, _: Any) -> None:
             if not self.said:
                 self.said = True
-                note("Compiling for this machine. It is done once, and later runs start quickly.")
+                note("Compiling for this machine. Each kind of work is compiled once, on its first use.")
 
         def on_end(self, _: Any) -> None:
             pass

@@ -43,6 +43,8 @@ class SplineBasis:
 
     def values(self, places: np.ndarray, order: int = 0) -> np.ndarray:
         """`(places, size)`: each basis function, or a derivative of it."""
+        if order > self.degree:  # older releases of SciPy write out of bounds here
+            return np.zeros((len(places), self.size))
         return self._splines(places, order)
 
     @functools.cached_property

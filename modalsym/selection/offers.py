@@ -37,10 +37,12 @@ class Offer(NamedTuple):
 def read_offers(wanted: Any, data: Dataset) -> list[Offer]:
     """Offers from function names, texts such as `max(red)` or `softmin(0.8)`, and named callables."""
     offers: list[Offer] = []
-    variables = set(data.variables)
+    variables, callables = set(data.variables), dict[str, Any]()
     for item in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted:
         if callable(item):
             name = getattr(item, "__name__", "")
+            if callables.setdefault(name, item) is not item and name != "<lambda>":
+                raise ModalsymError(f"Two features are named {name!r}, and rules could not tell them apart.")
             # NumPy's and Python's own stand for the built-in feature of their name.
             if not (name in BUILTIN and item in (getattr(np, name, None), getattr(builtins, name, None))):
                 register_feature(item)

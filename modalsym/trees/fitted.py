@@ -79,7 +79,7 @@ class TreeModel(Learner):
                 label = self.classes_[best : best + 1].tolist()[0]
                 rules.append(Rule(formula, label, support, fit, fit / float(self.baseline_[best])))
             else:
-                confidence = 1 - fit / float(self.baseline_[0]) if fit else 1.0
+                confidence = round(1 - fit / float(self.baseline_[0]), 12) + 0.0 if fit else 1.0
                 rules.append(Rule(formula, float(tree.value[leaf, 0]), support, confidence, None))
         return rules
 

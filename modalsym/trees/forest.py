@@ -52,9 +52,17 @@ class ModalForest(TreeModel):
         """Learn the trees. With `groups`, such as subjects, whole groups are resampled and left out of bag."""
         warm = self.warm_start and self.__sklearn_is_fitted__()
         if warm:
-            self._check_same_task(X, y)
-        problem = self._problem(self._align(X) if warm else X, y, sample_weight, groups)
+            self._check_same_task(y)
+        problem = self._problem(X, y, sample_weight, groups, warm)
         bagging = self._bagging(problem)
+        drawn_from = joblib.hash((bagging, problem.data.block(slice(16), [0]))) if bagging.draws else None
+        if warm and drawn_from != getattr(self, "_drawn_from", None):
+            drawn_from = None
+            if self.oob_score:
+                raise ModalsymError(
+                    "A warm start has an out-of-bag score only if all its fits resampled the same instances, in "
+                    "the same order. Set oob_score from the first fit on, or fit afresh."
+                )
         trees = list(self.trees_) if warm else []
         alphabet, growers = self._growers(problem, self.alphabet_ if warm else None)
         fresh = check_random_state(self.random_state).randint(1 << 31, size=self.n_estimators)
@@ -62,6 +70,7 @@ class ModalForest(TreeModel):
         trees += map(self._trimmed, self._grown(growers, bagging, list(enumerate(seeds))[len(trees) :]))
         self._adopt(alphabet, trees, baseline(problem.targets))
         self.seeds_: list[int] = seeds
+        self._drawn_from = drawn_from
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
             self.__dict__.pop(name, None)
         if bagging.draws:
@@ -74,7 +83,7 @@ class ModalForest(TreeModel):
                 )
         return self
 
-    def _check_same_task(self, X: Any, y: Any) -> None:
+    def _check_same_task(self, y: Any) -> None:
         if self.n_estimators < len(self.trees_):
             raise ModalsymError(
                 f"n_estimators must be at least the {len(self.trees_)} trees that a warm start keeps."

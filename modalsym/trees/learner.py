@@ -50,6 +50,10 @@ class Problem(NamedTuple):
     groups: np.ndarray | None
     #: Where these instances stand among those given.
     rows: np.ndarray
+    #: The share of the instances that are separate evidence, given their groups ...
+    independence: float
+    #: ... and the share of the weight that is evidence at all, and not mere emphasis.
+    substance: float
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -130,15 +134,15 @@ class Learner(SchemaMixin, BaseEstimator):
             "a whole number other than 0",
         )
 
-    def _problem(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Problem:
+    def _problem(self, X: Any, y: Any, sample_weight: Any, groups: Any, warm: bool = False) -> Problem:
         self._check_parameters()
-        if not getattr(self, "warm_start", False):
-            # If this fit fails, old trees must not be left to answer with the new variables and classes.
-            for name in [name for name in vars(self) if name.endswith("_")]:
-                delattr(self, name)
-        data = self._remember(X)
+        # If this fit fails, old trees must not be left to answer with the new variables and classes.
+        for name in [name for name in vars(self) if name.endswith("_") and not warm]:
+            delattr(self, name)
+        data = self._align(X) if warm else self._remember(X)
         labels = target_checks.checked_labels(y, len(data), type(self).__name__)
         weights = target_checks.checked_weights(sample_weight, len(data))
+        repeats = np.ones(len(data)) if (weights % 1).any() else weights
         groups = group_indices(groups, len(data))
         if self.criterion == "squared_error":
             outcomes, classes = target_checks.numeric_values(labels), 0
@@ -152,11 +156,14 @@ class Learner(SchemaMixin, BaseEstimator):
         targets = target_checks.make_targets(
             outcomes[rows], classes, weights[rows], self.criterion in ("entropy", "log_loss")
         )
+        groups = groups if groups is None else groups[rows]
         return Problem(
             data if len(rows) == len(data) else data[rows],
             targets,
-            groups if groups is None else groups[rows],
+            groups,
             rows,
+            target_checks.independence(targets, groups),
+            target_checks.substance(targets.weights, repeats[rows]),
         )
 
     def _selection(self, problem: Problem) -> Selection:
@@ -230,8 +237,7 @@ class Learner(SchemaMixin, BaseEstimator):
             float(self.min_impurity_decrease),
         )
         if self.lookahead and depth > 1 and alphabet is None and training.alphabet.relations:
-            independence = target_checks.independence(problem.targets, problem.groups)
-            discover_pairs(training, problem.targets, independence, thorough=not self._is_forest)
+            discover_pairs(training, problem.targets, problem.independence, thorough=not self._is_forest)
         styles = [
             Style(effort._replace(**asked), functions)
             for effort, functions in self._styles(data.d, training.features)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy.special import xlogy
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
@@ -13,12 +14,18 @@ from modalsym.errors import DataError
 from modalsym.trees.sweeps import Targets
 
 _LOG_TABLE = 1 << 22
+_PLAIN = ("integer", "boolean")
 
 
 def checked_labels(y: Any, count: int, owner: str) -> np.ndarray:
     if y is None:
         raise DataError(f"{owner} requires y to be passed, but the target y is None.")
-    labels = np.asarray(y)
+    try:
+        labels = np.asarray(y)
+    except ValueError:
+        raise DataError(
+            "y must hold one label for each instance, and holds lists of unequal length."
+        ) from None
     if labels.dtype.kind == "c":
         raise DataError("Complex data not supported.")
     if labels.shape == (count, 1):
@@ -30,7 +37,7 @@ def checked_labels(y: Any, count: int, owner: str) -> np.ndarray:
         missing |= np.isinf(labels)
     if missing.any():
         raise DataError(f"The label of instance {missing.argmax()} is missing (NaN) or infinite.")
-    return labels
+    return np.array(labels.tolist()) if labels.dtype == object and infer_dtype(labels) in _PLAIN else labels
 
 
 def encode_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -49,11 +56,15 @@ def encode_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, slots
 
 
-def numeric_values(labels: np.ndarray) -> np.ndarray:
+def _numbers(values: np.ndarray, what: str) -> np.ndarray:
     try:
-        values = labels.astype(np.float64)
-    except ValueError as error:
-        raise DataError(f"A regressor's target must be numbers: {error}") from None
+        return values.astype(np.float64)
+    except (ValueError, TypeError) as error:
+        raise DataError(f"{what} must be numbers: {error}") from None
+
+
+def numeric_values(labels: np.ndarray) -> np.ndarray:
+    values = _numbers(labels, "A regressor's target")
     if not (np.abs(values) < 1e150).all():
         raise DataError("A regressor's target must be finite, and below 1e150 so that it can be squared.")
     return values
@@ -63,7 +74,7 @@ def checked_weights(sample_weight: Any, count: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(count)
     given = np.full(count, sample_weight) if np.isscalar(sample_weight) else sample_weight
-    weights = one_each(given, count, "sample_weight").astype(np.float64)
+    weights = _numbers(one_each(given, count, "sample_weight"), "sample_weight")
     if np.ndim(np.asarray(given)) != 1 or not (np.isfinite(weights) & (weights >= 0)).all():
         raise DataError("sample_weight must be a flat list of finite numbers, none of them negative.")
     return weights
@@ -98,3 +109,8 @@ def independence(targets: Targets, groups: np.ndarray | None) -> float:
     if groups is None:
         return 1.0
     return len(np.unique(np.column_stack([groups, targets.slots, targets.values]), axis=0)) / len(groups)
+
+
+def substance(weights: np.ndarray, repeats: np.ndarray) -> float:
+    """Kish's effective sample size over the total weight, for weights that are repeats times an emphasis."""
+    return float(weights.sum() / (weights**2 / repeats).sum())

@@ -16,7 +16,6 @@ from modalsym.trees.pruning import significant_splits
 from modalsym.trees.rules import Rule
 from modalsym.trees.structure import Tree
 from modalsym.trees.styles import Style, tree_style
-from modalsym.trees.targets import independence
 
 #: The most (feature, spot) candidates that a node tries. Past so many instances it falls with their root.
 _SPOT_CANDIDATES, _SPOT_INSTANCES = 12_000, 400
@@ -46,7 +45,7 @@ class ModalTree(TreeModel):
         growing = grow([(grower, problem.targets, seed)], stop)
         ((tree, tried),) = in_background(next, [growing], 1, lambda: stop.fill(True))
         if prune:
-            share = independence(problem.targets, problem.groups)
+            share = problem.independence * problem.substance
             tree = tree.pruned(significant_splits(tree, tried, problem.targets.numeric, share))
         self._adopt(alphabet, [self._trimmed(tree)], baseline(problem.targets))
         return self

@@ -65,6 +65,20 @@ def test_a_warm_start_gives_the_forest_of_one_fit(series):
         grown.set_params(n_estimators=3).fit(X, y)
 
 
+def test_a_warm_start_refuses_an_out_of_bag_score_that_would_be_false(series):
+    X, y = series
+    with pytest.raises(ms.ModalsymError, match="same instances"):
+        fitted(X, y, 4, warm_start=True).set_params(n_estimators=5, oob_score=True).fit(X, y)
+    with pytest.raises(ms.ModalsymError, match="same instances"):
+        fitted(X, y, 4, warm_start=True, oob_score=True).set_params(n_estimators=5).fit(X[::-1], y[::-1])
+
+
+def test_a_warm_start_keeps_the_order_of_the_variables(series):
+    X, y = series
+    forest = fitted(ms.Dataset(X, list("abc")), y, 10, warm_start=True).set_params(n_estimators=20)
+    assert forest.fit(ms.Dataset(X[:, ::-1], list("cba")), y).score(X, y) == 1
+
+
 def test_out_of_bag_leaves_out_those_that_were_always_in_it(series):
     X, y = series
     forest = fitted(X, y, count=1, oob_score=True)

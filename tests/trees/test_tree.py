@@ -1,3 +1,4 @@
+import functools
 import pickle
 
 import numpy as np
@@ -144,6 +145,20 @@ def test_noise_is_pruned_and_small_classes_are_not():
     assert ms.ModalTreeClassifier().fit(X, y).score(X, y) == 1
 
 
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 1, 1: 10}, {0: 10, 1: 10}])
+def test_class_weights_are_no_evidence(class_weight):
+    X, y = noise(400, 2, 8, classes=10)
+    tree = ms.ModalTreeClassifier(class_weight=class_weight)
+    assert tree.fit(X, y == 0).get_n_leaves() <= 2
+    rare = X[:, 0].max(axis=1) > 2.7
+    assert tree.fit(X, rare).score(X, rare) == 1
+
+
+def test_labels_in_an_object_array():
+    y = pd.Series([0, 1], dtype=object)
+    assert ms.ModalTreeClassifier().fit(np.eye(2), y).predict(np.eye(2)).tolist() == [0, 1]
+
+
 def test_a_constant_target_gives_one_leaf():
     tree = ms.ModalTreeRegressor(prune=False).fit(noise(30, 2, 6)[0], np.full(30, 0.1))
     assert [(str(rule.formula), rule.prediction) for rule in tree.rules_] == [("true", 0.1)]
@@ -234,6 +249,7 @@ def test_importances_of_a_pair():
         ({"relations": "RCC7"}, "RCC8"),
         ({"relations": ["A,B"]}, "names 2 axes"),
         ({"relations": 3}, "Unknown relation"),
+        ({"features": [spike, functools.wraps(spike)(lambda points: 0)]}, "Two features"),
         ({"features": 3}, "A feature is"),
         ({"step": 0}, "step"),
         ({"step": 2, "start": np.s_[1:2]}, "multiple of the step"),
