@@ -55,17 +55,18 @@ def run(args: argparse.Namespace) -> None:
         raise ModalsymError("--save is for the list that --summarize makes. -o writes the table.")
     if args.save and args.output and Path(args.save).resolve() == Path(args.output).resolve():
         raise ModalsymError("--save and -o each need a file of their own.")
-    model = inputs.load_model(args.model, "rules_", "has no rules")
+    model = inputs.load_model(args.model, "apply", "has no rules")
     if args.summarize:
         _summarize(args, model)
         return
-    most = args.top or (_BEST_OF_A_FOREST if hasattr(model, "estimators_") else None)
-    rules = model.rules_[:most]
+    most = args.top or (_BEST_OF_A_FOREST if hasattr(model, "best_rules") else None)
+    listed = scoring.first_rules(model, most and most + 1)
+    rules = listed[:most]
     if args.data:
         record = inputs.read_data(args.data, args, model)
         rules = scoring.rescore(model, record.data, inputs.labels_of(record, args.data), most)
-    if len(rules) < len(model.rules_):
-        note(f"The first {len(rules)} of {len(model.rules_)} rules. --top N shows more.")
+    if len(rules) < len(listed):
+        note(f"The first {len(rules)} rules. --top N shows more.")
     emit(args, "rules", rules_table(rules, args.style))
 
 

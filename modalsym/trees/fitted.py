@@ -67,9 +67,9 @@ class TreeModel(Learner):
         """The step of each axis, in which the rules are read."""
         return self.alphabet_.step
 
-    def _rules(self, tree: Tree) -> list[Rule]:
+    def _rules(self, tree: Tree, least: int = 0) -> list[Rule]:
         rules = []
-        for leaf, formula in leaf_formulas(self.alphabet_, tree):
+        for leaf, formula in leaf_formulas(self.alphabet_, tree, least):
             support, fit, best = (
                 int(tree.support[leaf]),
                 float(tree.fit[leaf]),

@@ -178,10 +178,24 @@ class ModalForest(TreeModel):
 
         The best have the highest confidence once two wrong instances are added to their support.
         """
+        check_is_fitted(self)
+        return self._ranked(0)
+
+    def best_rules(self, count: int) -> list[Rule]:
+        """`rules_[:count]`, without writing out the rules of all the small leaves."""
+        check_is_fitted(self)
+        least = max(int(tree.support[tree.is_leaf].max()) for tree in self.trees_)
+        while (least := least // 2) and "rules_" not in vars(self):
+            rules = self._ranked(least)[:count]
+            # No leaf of less support can rank this high, however confident.
+            if len(rules) == count and _discounted(rules[-1])[0] > (least - 1) / (least + 1):
+                return rules
+        return self.rules_[:count]
+
+    def _ranked(self, least: int) -> list[Rule]:
+        rules = (rule for tree in self.trees_ for rule in self._rules(tree, least))
         distinct: dict[Formula, Rule] = {}
-        for rule in sorted(
-            (rule for tree in self.estimators_ for rule in tree.rules_), key=_discounted, reverse=True
-        ):
+        for rule in sorted(rules, key=_discounted, reverse=True):
             distinct.setdefault(rule.formula, rule)
         return list(distinct.values())
 

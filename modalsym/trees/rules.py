@@ -129,12 +129,14 @@ def readable(formula: f.Formula) -> f.Formula:
     return f.Box(modal.relation, f.Implies(f.conjunction(premises), denied))
 
 
-def leaf_formulas(alphabet: Alphabet, tree: Tree) -> Iterator[tuple[int, f.Formula]]:
-    """Each leaf and its rule, from the all-yes leaf to the all-no one."""
+def leaf_formulas(alphabet: Alphabet, tree: Tree, least: int = 0) -> Iterator[tuple[int, f.Formula]]:
+    """Each leaf with at `least` so much support, and its rule, from the all-yes leaf to the all-no one."""
     start = () if alphabet.start is None else (Link(UNIVERSAL, (alphabet.scope(~alphabet.start),)),)
     pending = [(0, _Path(chain=start))]
     while pending:
         node, path = pending.pop()
+        if tree.support[node] < least:
+            continue
         yes, no, relation = tree.decisions[node, :3].tolist()
         if yes < 0:
             yield node, alphabet.framed(f.conjunction(map(readable, path.conjuncts)))

@@ -44,6 +44,8 @@ def forest_styles(d: int, scoped: bool, features: int, numeric: bool, own_featur
         scopes=1, spots=spots - 2, relations=relations, related_columns=9, related_from=4 * d
     )
     if numeric:  # a tree that is blind to the signal would pull every mean towards the middle
+        # Its small nodes matter more too: thrift there costs accuracy that classes do not lose.
+        wide, relational = wide._replace(full_from=0.03), relational._replace(full_from=0.03)
         return [Style(wide), Style(wide), Style(wide), Style(relational._replace(columns=wide.columns))]
     families = _SERIES_FAMILIES if d == 1 else _IMAGE_FAMILIES
     return [

@@ -90,7 +90,7 @@ def _sections(model: Any, data: Dataset | None, y: Any, max_rules: int | None) -
         remark += "The figures are those of the training data."
         cut = " The deepest levels are left out." * (len(model.tree_.decisions) > MOST_NODES)
         yield "tree", "Tree", [_note(remark + cut), _wide(drawn)]
-    if hasattr(model, "rules_"):
+    if hasattr(model, "apply"):
         yield "rules", "Rules", list(_rules(model, data, labels, predicted, max_rules))
         drawn = picture(lambda figure: plot_importances(model, data, figure=figure), "The importances")
         yield "importances", "Importances", [drawn]
@@ -139,11 +139,11 @@ def _confusion(counts: pd.DataFrame) -> list[Markup]:
 def _rules(
     model: Any, data: Dataset | None, labels: np.ndarray | None, predicted: Any, most: int | None
 ) -> Iterator[Markup]:
-    rules: list[Rule] = model.rules_
     forest = isinstance(model, ModalForest)
+    rules: list[Rule] = model.best_rules(most or _FOREST_RULES) if forest else model.rules_
     if forest:
-        shown = list(range(min(len(rules), most or _FOREST_RULES)))
-        order = f"The best {len(shown)} of the forest's {len(rules):,} rules."
+        shown = list(range(len(rules)))
+        order = f"The forest's best {len(shown)} rules."
     elif isinstance(model, RuleList):
         shown = list(range(len(rules)))[:most]
         order = "The first rule that holds decides."

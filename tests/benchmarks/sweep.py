@@ -95,7 +95,7 @@ def python_calls(X, y, folder):
             ms.ModalForestRegressor(), ensemble.RandomForestRegressor(max_features="sqrt"), target
         ),
         "forest rules": (lambda: ms.load(folder / "model.json").rules_, None),
-        "summarize": (partial(ms.summarize, forest, X, y), None),
+        "summarize": (partial(ms.summarize, forest, X, y, held_out=X[:50]), None),
         "explain tree": (partial(ms.explain, tree, X), None),
         "explain forest": (partial(ms.explain, forest, X), None),
         "save": (

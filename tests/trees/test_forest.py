@@ -108,6 +108,12 @@ def test_rules_are_distinct_and_scored_on_the_whole_training_set(series):
         assert rule.lift == pytest.approx(rule.confidence / (y == rule.prediction).mean())
 
 
+@pytest.mark.parametrize("count", [1, 7, 60, 10_000])
+def test_the_best_rules_are_the_first_of_all(series, count):
+    forest = fitted(*series, bootstrap=True)
+    assert forest.best_rules(count) == forest.rules_[:count]
+
+
 def test_importances(series):
     X, y = series
     forest = fitted(np.concatenate([X, X[::-1, :1] * 0], axis=1), y)
