@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
         _summarize(args, model)
         return
     most = args.top or (_BEST_OF_A_FOREST if hasattr(model, "best_rules") else None)
-    listed = scoring.first_rules(model, most and most + 1)
+    listed = scoring.leading_rules(model, most and most + 1)
     rules = listed[:most]
     if args.data:
         record = inputs.read_data(args.data, args, model)

@@ -117,7 +117,7 @@ def cross_validate(model: Any, data: Dataset, y: np.ndarray, groups: Any, splits
     return score(model, y[np.concatenate(rows)], np.concatenate(predicted))
 
 
-def first_rules(model: Any, most: int | None) -> list[Rule]:
+def leading_rules(model: Any, most: int | None) -> list[Rule]:
     return model.best_rules(most) if most and hasattr(model, "best_rules") else model.rules_[:most]
 
 
@@ -136,13 +136,13 @@ def rescored(rule: Rule, holds: np.ndarray, labels: np.ndarray) -> Rule:
     )
 
 
-def first_rules(model: Any, most: int | None) -> list[Rule]:
+def leading_rules(model: Any, most: int | None) -> list[Rule]:
     return model.best_rules(most) if most and hasattr(model, "best_rules") else model.rules_[:most]
 
 
 def rescore(model: Any, X: Any, y: Any, most: int | None = None) -> list[Rule]:
     """A model's rules, or the first `most`, in their order and with their metrics on other data."""
-    rules: Sequence[Rule] = first_rules(model, most)
+    rules: Sequence[Rule] = leading_rules(model, most)
     data = model.schema_.align(X)
     labels = model_labels(model, y, len(data))
     if hasattr(model, "estimators_"):
