@@ -64,3 +64,8 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """An `inner` function that is so short, or takes so many arrays, that a call would cost more."""
     return cast(Function, _compile(_nrt=False, no_cpython_wrapper=True, forceinline=True)(function))
+
+
+def pasted(function: Function) -> Function:
+    """A large function with one caller, which is compiled as part of it, and not first on its own as well."""
+    return cast(Function, _compile(_nrt=False, inline="always")(function))

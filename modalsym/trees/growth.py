@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalsym.runtime.jit import bare_kernel, inlined, inner
+from modalsym.runtime.jit import bare_kernel, inlined, inner, pasted
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
 from modalsym.trees.evidence import CLEAR_GAIN, chance_level, numeric_evidence
 from modalsym.trees.levels import choose_threshold
@@ -119,7 +119,7 @@ def _sample(rows: np.ndarray, sample: np.ndarray, state: np.ndarray, size: int) 
     shuffle_in(state, sample[: len(rows)], 0, size)
 
 
-@inlined
+@pasted
 def _search(
     grower: Grower,
     targets: Targets,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalsym.runtime.jit import inlined, int64, kernel, uint64
+from modalsym.runtime.jit import inlined, int64, kernel, pasted, uint64
 from modalsym.runtime.simd import masked_extremes
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
 from modalsym.trees.sweeps import Node, Summary, best_cut, blurred_gain, gain_at, key_range, keys_around
@@ -158,7 +158,7 @@ def load_keys(
             keys[i] = _key(codes[rows[i] * layout.worlds + world] if world >= 0 else 0, above, top)
 
 
-@inlined
+@pasted
 def find_split(
     table: Table,
     columns: Columns,
@@ -260,7 +260,7 @@ def _better(
     )
 
 
-@inlined
+@pasted
 def with_best_cut(
     split: Split,
     table: Table,
