@@ -117,10 +117,6 @@ def cross_validate(model: Any, data: Dataset, y: np.ndarray, groups: Any, splits
     return score(model, y[np.concatenate(rows)], np.concatenate(predicted))
 
 
-def leading_rules(model: Any, most: int | None) -> list[Rule]:
-    return model.best_rules(most) if most and hasattr(model, "best_rules") else model.rules_[:most]
-
-
 def rescored(rule: Rule, holds: np.ndarray, labels: np.ndarray) -> Rule:
     """A rule with its metrics on the instances where it `holds`. They are NaN if there are none."""
     support, covered = int(holds.sum()), labels[holds]
