@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from modalsym.io.sheets import Table
 from modalsym.io.tables import TABLE_READERS
 from modalsym.io.ts import read_ts
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 _DEFAULTS = {field.name: field.default for field in fields(Options) if field.name != "expected"}
 _COLUMN_OPTIONS = {field.name for field in fields(TableOptions)}
 _TABLE_OPTIONS = _COLUMN_OPTIONS | {"header", "skip", "sep", "decimal", "encoding", "sheet"}
