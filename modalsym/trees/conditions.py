@@ -9,11 +9,10 @@ import numpy as np
 
 from modalsym.checking.checker import check_many
 from modalsym.data.dataset import Dataset
+from modalsym.features.thresholds import threshold_in_gap
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL
-from modalsym.runtime.jit import kernel
 from modalsym.trees.alphabet import GLOBAL, OPEN, Alphabet
-from modalsym.trees.levels import short_decimal
 from modalsym.trees.rules import Link, decision, extended, nested, readable
 from modalsym.trees.structure import Tree
 from modalsym.trees.training import Training
@@ -102,10 +101,9 @@ class Conditions:
         return asked if above == test.above else f.Not(asked)
 
 
-@kernel
 def _threshold(levels: np.ndarray, exact: bool, below: int, above: int) -> float:
     """A short decimal between the values of two codes. Only the checker tests it, so it need be no level."""
-    return short_decimal(levels[below - 1], levels[min(above - (1 if exact else 2), len(levels) - 1)])
+    return threshold_in_gap(levels[below - 1], levels[min(above - (1 if exact else 2), len(levels) - 1)])
 
 
 def _codes(training: Training, atom: _Atom) -> np.ndarray:

@@ -62,12 +62,6 @@ def choose_threshold(levels: np.ndarray, exact: bool, below: int, above: int) ->
 
 
 @kernel
-def threshold_between(levels: np.ndarray, below: int, above: int) -> float:
-    """A short decimal in the middle of the codes that lie between two."""
-    return short_decimal(levels[below - 1], levels[above - 2])
-
-
-@kernel
 def _gap_levels(values: np.ndarray, most: int, keep_values: bool) -> tuple[np.ndarray, bool]:
     count = 0
     for value in values:

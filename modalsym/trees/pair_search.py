@@ -8,13 +8,14 @@ import numpy as np
 from modalsym.checking.operators import diamond
 from modalsym.checking.scopes import scope_truth
 from modalsym.data.dataset import Dataset
+from modalsym.features.thresholds import threshold_in_gap
 from modalsym.logic import formulas as f
 from modalsym.logic.frames import Frame
 from modalsym.logic.relations import Relation
 from modalsym.runtime.simd import SLACK
 from modalsym.runtime.threads import in_threads
 from modalsym.trees.alphabet import Alphabet
-from modalsym.trees.levels import Coding, threshold_between
+from modalsym.trees.levels import Coding
 from modalsym.trees.pair_kernels import screen, sweep_both
 from modalsym.trees.sweeps import Node, Targets
 from modalsym.trees.table import build_table, distinct_shapes, empty_table, fit_levels, lay_out
@@ -157,7 +158,9 @@ class PairSearch:
         below = min(max(below, 1), len(levels))
         over = min(max(over, below + 1), len(levels) + 1)
         margin = (levels[over - 2] / 2 - levels[below - 1] / 2) / (levels[-1] / 2 - levels[0] / 2 or 1)
-        return f.Comparison(feature, ">" if above else "<", threshold_between(levels, below, over)), margin
+        return f.Comparison(
+            feature, ">" if above else "<", threshold_in_gap(levels[below - 1], levels[over - 2])
+        ), margin
 
 
 def _likely_cuts(strengths: np.ndarray) -> np.ndarray:
