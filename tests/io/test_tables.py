@@ -149,7 +149,7 @@ def test_the_option_that_an_error_names_settles_it(write, text, message, options
         ("t,a\n0,5\n0.5,3\n1,4\n", "times in 't'"),
         ("Nr,a\n" + "".join(f"{row},5\n" for row in range(10)), "'Nr' only counts the rows.*--id"),
         # Before pandas 3 a number that overflows is itself the first fault.
-        ("a\n1e999\n2\nx\n3\n", "('x' in row 4|'1e999' in row 2)"),
+        ("a\n1e999\n2\nx\n3\n", "'1e999' in row 2" if pd.__version__.startswith("2.") else "'x' in row 4"),
         ("id,time,a\n1,T1,5\n1,T2,3\n", "'T1' in row 2 is not a time"),
         ("a\n1\n\n3\n", "Row 3 is blank"),
         ("a\n1,5\n2,5\n", "decimal marks.*--sep"),
