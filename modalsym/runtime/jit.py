@@ -21,7 +21,16 @@ _compile = functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfu
 
 
 #: Kernels compile in constants or functions of these files, which hold no kernel themselves.
-_ALSO_COMPILED = ("simd.py", "frames.py", "relations.py", "alphabet.py", "structure.py", "evidence.py")
+_ALSO_COMPILED = (
+    "simd.py",
+    "tiles.py",
+    "vectors.py",
+    "frames.py",
+    "relations.py",
+    "alphabet.py",
+    "structure.py",
+    "evidence.py",
+)
 
 
 @functools.cache

@@ -18,27 +18,27 @@ intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = _intrinsic
 _WORD = ir.IntType(64)
 
 
-def _vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+def vector_pointer(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
     return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
-def _load(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    return builder.load(_vector_pointer(context, builder, array_type, array, offset), align=1)
+def load_vector(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    return builder.load(vector_pointer(context, builder, array_type, array, offset), align=1)
 
 
 def _indices(values: Any) -> Any:
     return ir.Constant(ir.VectorType(ir.IntType(32), LANES), list(values))
 
 
-def _splat(builder: Any, scalar: Any) -> Any:
+def splat(builder: Any, scalar: Any) -> Any:
     empty = ir.Constant(ir.VectorType(scalar.type, LANES), None)
     first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
     return builder.shuffle_vector(first, empty, _indices([0] * LANES))
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -64,8 +64,8 @@ def bits_in_range(typing: Any, codes: Any, offset: Any, low: Any, high: Any) -> 
     """A uint64 whose bit i tells whether `low <= codes[offset + i] <= high`, for `low <= high`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = _load(context, builder, codes, *values[:2])
-        low, high = (_splat(builder, builder.trunc(end, vector.type.element)) for end in values[2:])
+        vector = load_vector(context, builder, codes, *values[:2])
+        low, high = (splat(builder, builder.trunc(end, vector.type.element)) for end in values[2:])
         inside = builder.icmp_unsigned("<=", builder.sub(vector, low), builder.sub(high, low))
         return builder.bitcast(inside, _WORD)
 
@@ -77,9 +77,9 @@ def copy_larger(typing: Any, codes: Any, target: Any, first: Any, second: Any) -
     """Set `codes[target + i]` to the larger of `codes[first + i]` and `codes[second + i]`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        one, other = (_load(context, builder, codes, values[0], offset) for offset in values[2:])
+        one, other = (load_vector(context, builder, codes, values[0], offset) for offset in values[2:])
         larger = builder.select(builder.icmp_unsigned(">", one, other), one, other)
-        builder.store(larger, _vector_pointer(context, builder, codes, *values[:2]), align=1)
+        builder.store(larger, vector_pointer(context, builder, codes, *values[:2]), align=1)
 
     return types.void(codes, types.int64, types.int64, types.int64), generate
 
@@ -101,12 +101,14 @@ def masked_extremes(typing: Any, codes: Any, offset: Any, masks: Any, first: Any
             word = builder.load(builder.gep(words, [loop.index]))
             place = builder.add(values[1], builder.mul(loop.index, _WORD(LANES)))
             flags = builder.bitcast(word, ir.VectorType(ir.IntType(1), LANES))
-            kept = builder.select(flags, _load(context, builder, codes, values[0], place), zeros)
+            kept = builder.select(flags, load_vector(context, builder, codes, values[0], place), zeros)
             # Negation reverses the order of unsigned numbers and leaves zero where it is.
             for slot, new in ((highest, kept), (negated, builder.sub(zeros, kept))):
-                builder.store(_call(builder, f"llvm.umax.{suffix}", vector, builder.load(slot), new), slot)
+                builder.store(
+                    call_llvm(builder, f"llvm.umax.{suffix}", vector, builder.load(slot), new), slot
+                )
         high, low = (
-            _call(builder, f"llvm.vector.reduce.umax.{suffix}", element, builder.load(slot))
+            call_llvm(builder, f"llvm.vector.reduce.umax.{suffix}", element, builder.load(slot))
             for slot in (highest, negated)
         )
         results = [builder.zext(result, _WORD) for result in (high, builder.neg(low))]
@@ -120,7 +122,7 @@ def transpose_bits(typing: Any, tile: Any) -> Any:
     """Transpose in place the 64 x 64 matrix of bits that 64 uint64 hold."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = _vector_pointer(context, builder, tile, values[0], _WORD(0))
+        pointer = vector_pointer(context, builder, tile, values[0], _WORD(0))
         rows = builder.load(pointer, align=8)
         for distance in (32, 16, 8, 4, 2, 1):
             # Swap the two off-diagonal blocks of this size, all over the matrix.

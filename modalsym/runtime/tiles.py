@@ -7,16 +7,17 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from modalsym.runtime.simd import _call, intrinsic
+from modalsym.runtime.simd import call_llvm, intrinsic
 
-SIDE = 8
+SIDE, _LINE = 8, 64
 _INDEX, _DOUBLES = ir.IntType(32), ir.VectorType(ir.DoubleType(), SIDE)
 
 
-def aligned(*shape: int) -> np.ndarray:
+def aligned(*shape: int, dtype: Any = float) -> np.ndarray:
     """An empty array that starts on a line of the cache, so that no vector straddles two."""
-    room = np.empty(math.prod(shape) + SIDE)
-    return room[-room.ctypes.data // 8 % SIDE :][: math.prod(shape)].reshape(shape)
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + _LINE, np.uint8)
+    return room[-room.ctypes.data % _LINE :][:size].view(dtype).reshape(shape)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
@@ -29,7 +30,7 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = builder.bitcast(_address(context, builder, array, *values), ir.IntType(8).as_pointer())
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(2), _INDEX(1))
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(2), _INDEX(1))
 
     return types.void(array, types.int64), generate
 
@@ -69,7 +70,7 @@ def transpose_square(typing: Any, source: Any, starts: Any, point: Any, tile: An
             offset = builder.add(builder.mul(builder.add(first_point, width.type(index)), width), first_lane)
             address = _address(context, builder, tile, tile_value, offset)
             builder.store(row, builder.bitcast(address, _DOUBLES.as_pointer()), align=8)
-            size = _call(builder, f"llvm.fabs.v{SIDE}f64", _DOUBLES, row)
+            size = call_llvm(builder, f"llvm.fabs.v{SIDE}f64", _DOUBLES, row)
             found = builder.fcmp_ordered("==", size, ir.Constant(_DOUBLES, [float("inf")] * SIDE))
             infinite = builder.or_(infinite, found)
         return builder.icmp_unsigned("!=", builder.bitcast(infinite, ir.IntType(SIDE)), ir.IntType(SIDE)(0))

@@ -15,6 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from modalsym.data.dataset import Dataset
 from modalsym.errors import DataError, ModalsymError
 from modalsym.logic.formulas import Formula
 from modalsym.runtime.threads import chunks, in_background, thread_count
@@ -153,8 +154,9 @@ class ModalForest(TreeModel):
     def _most_spots(self, features: int, instances: int) -> int:
         return 1 << 13
 
-    def _styles(self, d: int, features: int) -> list[Style]:
-        return forest_styles(d, self.scopes, features, isinstance(self, Regressor), self.features is not None)
+    def _styles(self, data: Dataset, features: int) -> list[Style]:
+        numeric, own_features = isinstance(self, Regressor), self.features is not None
+        return forest_styles(data.d, self.scopes, features, len(data), numeric, own_features)
 
     @functools.cached_property
     def estimators_(self) -> list[ModalTree]:

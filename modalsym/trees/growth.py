@@ -8,9 +8,12 @@ import numpy as np
 
 from modalsym.runtime.jit import bare_kernel, inlined, inner, pasted
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
+from modalsym.trees.bank import Bank
+from modalsym.trees.candidates import Columns, levels_of, put
+from modalsym.trees.draws import sample_in_order
 from modalsym.trees.evidence import CLEAR_GAIN, chance_level, numeric_evidence
 from modalsym.trees.levels import choose_threshold
-from modalsym.trees.search import ALL, Columns, Draws, Effort, Split, find_split, shuffle_in, with_best_cut
+from modalsym.trees.search import ALL, Draws, Effort, Split, find_split, with_best_cut
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.sweeps import Node, Targets, gather
 from modalsym.trees.table import Table
@@ -34,6 +37,7 @@ class Grower(NamedTuple):
 
     table: Table
     columns: Columns
+    bank: Bank
     effort: Effort
     stopping: Stopping
     #: Whether the instances start at a world that relations can lead away from.
@@ -64,6 +68,8 @@ class _Room(NamedTuple):
     draws: Draws
     sets: WorldSets
     node: Node
+    #: The instances by class. Every node keeps its rows in this order.
+    by_class: np.ndarray
     rows: np.ndarray
     sample: np.ndarray
     #: Of each waiting node: its index, the first and last of its rows, its depth, its modal depth,
@@ -76,13 +82,18 @@ class _Room(NamedTuple):
         threshold, weight, impurity, fit = np.empty((4, 2 * count))
         support, tried = np.empty((2, 2 * count), np.int64)
         decisions, value = np.empty((2 * count, 6), np.int32), np.empty((2 * count, targets.slot_count))
-        choices = columns.features, columns.extremes.shape[1], grower.spots, len(layout.product_starts) - 3
+        scopes = grower.table.extremes.shape[1]
+        choices = columns.features, scopes, grower.spots, len(layout.product_starts) - 3
+        listed = np.empty(
+            (2 * columns.total * (1 + scopes + grower.spots) + len(grower.bank.keys), 4), np.int64
+        )
         return cls(
             Tree(decisions, threshold, support, weight, impurity, value, fit),
             tried,
-            Draws(np.empty(1, np.uint64), *(np.empty(size, np.int64) for size in choices)),
+            Draws(np.empty(1, np.uint64), *(np.empty(size, np.int64) for size in choices), listed),
             WorldSets.empty(count, layout),
             Node.empty(targets),
+            np.argsort(targets.slots, kind="stable"),
             np.empty(count, np.int64),
             np.empty(count, np.int64),
             np.empty((count + 1, 6), np.int64),
@@ -112,13 +123,6 @@ def _describe(tree: Tree, index: int, targets: Targets, rows: np.ndarray) -> boo
     return pure
 
 
-@inner
-def _sample(rows: np.ndarray, sample: np.ndarray, state: np.ndarray, size: int) -> None:
-    for i in range(len(rows)):
-        sample[i] = rows[i]
-    shuffle_in(state, sample[: len(rows)], 0, size)
-
-
 @pasted
 def _search(
     grower: Grower,
@@ -129,6 +133,7 @@ def _search(
     rows: np.ndarray,
     sample: np.ndarray,
     modal_depth: int,
+    related: bool,
     lightest: float,
     stop: np.ndarray,
 ) -> tuple[Split, int]:
@@ -142,10 +147,12 @@ def _search(
     size = len(rows) if 16 * fewest > effort.instances or lightest > 0 else min(len(rows), effort.instances)
     while True:
         if size < len(rows):
-            _sample(rows, sample, draws.state, size)
+            sample_in_order(draws.state, rows, sample[:size])
         seen = sample[:size] if size < len(rows) else rows
         summary = gather(node, targets, seen, fewest, lightest)
-        split, tried = find_split(table, columns, effort, draws, sets, node, summary, seen, modal_depth, stop)
+        split, tried = find_split(
+            table, columns, grower.bank, effort, draws, sets, node, summary, seen, modal_depth, related, stop
+        )
         if size == len(rows):
             return split, tried
         # A sample that has too few of a rare class to show anything gives way to a larger one.
@@ -169,19 +176,30 @@ def _doubts(above: int, gain: float, tried: int, weight: float, impurity: float,
 @bare_kernel
 def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> int:
     table, columns, stopping = grower.table, grower.columns, grower.stopping
-    tree, tried, (state, features, scopes, spots, relations), sets, node, all_rows, sample, stack = room
-    draws = Draws(state, features[: len(grower.features)], scopes, spots, relations)
+    (
+        tree,
+        tried,
+        (state, features, scopes, spots, relations, listed),
+        sets,
+        node,
+        by_class,
+        all_rows,
+        sample,
+        stack,
+    ) = room
+    draws = Draws(state, features[: len(grower.features)], scopes, spots, relations, listed)
     for place, feature in enumerate(grower.features):
         features[place] = feature
     for choices in (scopes, spots, relations):
         for place in range(len(choices)):
             choices[place] = place
     size = 0
-    for row in range(len(all_rows)):
-        stand_at(sets.current[row], table.layout.starts[table.shape_of[row]])
+    for row in by_class:
+        if grower.effort.related_from < ALL:
+            stand_at(sets.current[row], table.layout.starts[table.shape_of[row]])
         all_rows[size] = row
         size += targets.weights[row] > 0
-    push(stack[0], (0, 0, size, 0, int(grower.anchored), 0))
+    put(stack[0], (0, 0, size, 0, int(grower.anchored), 0))
     count = waiting = 1
     while waiting and not stop[0]:
         waiting -= 1
@@ -194,8 +212,9 @@ def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> in
         if pure or depth >= stopping.max_depth or len(rows) < stopping.min_samples_split:
             continue
         lightest = stopping.min_weight_fraction_leaf * tree.weight[0]
+        related = len(rows) >= grower.effort.related_from
         split, tried[index] = _search(
-            grower, targets, draws, sets, node, rows, sample, modal_depth, lightest, stop
+            grower, targets, draws, sets, node, rows, sample, modal_depth, related, lightest, stop
         )
         decrease = split.gain / tree.weight[0] / (math.log(2) if targets.entropy else 1)
         if split.merit < 0 or decrease + 1e-15 < stopping.min_impurity_decrease:
@@ -206,28 +225,20 @@ def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> in
             )
             if doubts > stopping.patience:
                 continue
-        levels = columns.levels[
-            columns.level_starts[split.column] : columns.level_starts[split.column + 1] - 1
-        ]
+        levels = levels_of(columns, split.column)
         threshold, cut = choose_threshold(
             levels, columns.exact[split.column], split.key_below, split.key_above
         )
         if split.relation != GLOBAL:
             reach(table.layout, table.shape_of, sets, rows, split.relation, split.relation != IDENTITY)
         middle = first + decide(
-            table, sets, rows, split.relation, split.scope, split.column, split.above, cut
+            table, sets, rows, split.relation, split.scope, split.column, split.above, cut, related
         )
         decision[YES], decision[NO], decision[RELATION] = count, count + 1, split.relation
         decision[SCOPE], decision[COLUMN], decision[ABOVE] = split.scope, split.column, split.above
         tree.threshold[index] = threshold
         deeper = 1 if split.relation == GLOBAL else modal_depth + (split.relation != IDENTITY)
-        push(stack[waiting], (count + 1, middle, last, depth + 1, modal_depth, doubts))
-        push(stack[waiting + 1], (count, first, middle, depth + 1, deeper, doubts))
+        put(stack[waiting], (count + 1, middle, last, depth + 1, modal_depth, doubts))
+        put(stack[waiting + 1], (count, first, middle, depth + 1, deeper, doubts))
         count, waiting = count + 2, waiting + 2
     return count
-
-
-@inlined
-def push(entry: np.ndarray, fields: tuple[int, ...]) -> None:
-    for place in range(len(fields)):
-        entry[place] = fields[place]

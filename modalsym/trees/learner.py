@@ -213,7 +213,7 @@ class Learner(SchemaMixin, BaseEstimator):
     def _most_spots(self, features: int, instances: int) -> int:
         raise NotImplementedError
 
-    def _styles(self, d: int, features: int) -> list[Style]:
+    def _styles(self, data: Dataset, features: int) -> list[Style]:
         raise NotImplementedError
 
     def _growers(self, problem: Problem, alphabet: Alphabet | None = None) -> tuple[Alphabet, list[Grower]]:
@@ -225,9 +225,10 @@ class Learner(SchemaMixin, BaseEstimator):
         if self.max_features != "auto":
             features = training.features
             named = {None: features, "sqrt": math.isqrt(features), "log2": features.bit_length() - 1}
-            asked["columns"] = max(
-                1, as_count(named.get(self.max_features, self.max_features), features, math.floor)
-            )
+            wanted = as_count(named.get(self.max_features, self.max_features), features, math.floor)
+            asked["columns"] = max(1, wanted)
+            if wanted < features or self._is_forest:  # a block of the bank would bring other features
+                asked["blocks"] = 0
         leaf = as_count(self.min_samples_leaf, count)
         stopping = Stopping(
             min(self.max_depth or ALL, (self.max_leaf_nodes or ALL) - 1),
@@ -239,8 +240,8 @@ class Learner(SchemaMixin, BaseEstimator):
         if self.lookahead and depth > 1 and alphabet is None and training.alphabet.relations:
             discover_pairs(training, problem.targets, problem.independence, thorough=not self._is_forest)
         styles = [
-            Style(effort._replace(**asked), functions)
-            for effort, functions in self._styles(data.d, training.features)
+            style._replace(effort=style.effort._replace(**asked))
+            for style in self._styles(data, training.features)
         ]
         return training.alphabet, [training.grower(style, stopping) for style in styles]
 

@@ -5,38 +5,53 @@ and is 0 where it has no value. A world's *answer* is the greatest strength of q
 so `<R>q` is a cut on the answers. p is maximal where it passes a cut and no world around it does.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from modalsym.runtime.jit import bare_kernel, inlined, int64, uint64
-from modalsym.runtime.simd import bits_in_range, lowest_bit
+from modalsym.runtime.simd import LANES, bits_in_range, lowest_bit
+from modalsym.runtime.vectors import load, store, where
 from modalsym.trees.sweeps import Node, Targets, best_cut, gather, key_range
 
 
+class Screen(NamedTuple):
+    """The instances that are screened. All the q go through one vector, so there are `LANES` atoms at most."""
+
+    #: `(atoms, instances, worlds)`, flat and with slack: of each atom, and the greatest around each world.
+    strengths: np.ndarray
+    around: np.ndarray
+    #: `(cuts, LANES)`, falling.
+    cuts: np.ndarray
+    #: The class of each instance, and the size of each class.
+    slots: np.ndarray
+    sizes: np.ndarray
+    logs: np.ndarray
+
+
 @inlined
-def _tally(passed: np.ndarray, extremes: np.ndarray, cuts: np.ndarray) -> None:
-    for i in range(len(passed)):
-        passed[i] += extremes[i] > cuts[i]
+def _best_purities(passed: np.ndarray, sizes: np.ndarray, logs: np.ndarray, best: np.ndarray) -> None:
+    """Raise `best[q]` to the purity of each cut, from `(cuts, classes, LANES)` counts of those that pass."""
+    for counts in passed:
+        for q in range(len(best)):
+            terms, inside, outside = 0.0, 0, 0
+            for slot in range(len(sizes)):
+                own = int64(counts[slot, q])
+                terms += logs[uint64(own)] + logs[uint64(sizes[slot] - own)]
+                inside, outside = inside + own, outside + sizes[slot] - own
+            best[q] = max(best[q], terms - logs[uint64(inside)] - logs[uint64(outside)])
 
 
 @bare_kernel
-def screen(
-    strengths: np.ndarray,
-    around: np.ndarray,
-    answers: np.ndarray,
-    cuts: np.ndarray,
-    slots: np.ndarray,
-    sizes: np.ndarray,
-    logs: np.ndarray,
-    extremes: np.ndarray,
-    passed: np.ndarray,
-    gains: np.ndarray,
+def screen_pairs(
+    screen: Screen, answers: np.ndarray, extremes: np.ndarray, passed: np.ndarray, gains: np.ndarray
 ) -> None:
     """For one relation, fill `gains[p, maximal, negated, q]` with the best purity over a few cuts of each.
 
-    `strengths` and `around` are `(atoms, instances, worlds)`, flat. `answers` is `(worlds, instances, atoms)`,
-    so that all the q go through one vector. `cuts` is `(cuts, atoms)`, falling. `sizes` counts each class.
-    As scratch space, `extremes` is `(2, instances, atoms)`, and `passed` is `(2, classes, cuts, atoms)`.
+    `answers` is `(worlds, instances, atoms)`, and is followed by slack. As scratch space, `extremes` is
+    `(instances, 2, LANES)`, and `passed` is `(2, cuts, classes, LANES)`.
     """
+    strengths, around, cuts, slots, sizes, logs = screen
     worlds, count, width = answers.shape
     for p in range(len(gains)):
         for maximal in range(2):
@@ -49,32 +64,27 @@ def screen(
                     continue
                 passed[:] = 0
                 for i in range(count):
-                    highest, lowest = extremes[0, i], extremes[1, i]
-                    for q in range(width if fresh else 0):
-                        highest[q], lowest[q] = 0, 255
+                    highest, lowest = load(extremes, 2 * i * LANES), load(extremes, (2 * i + 1) * LANES)
+                    if fresh:
+                        highest, lowest = min(highest, 0), max(lowest, 255)
                     for first in range(0, worlds, 64):
                         offset = (p * count + i) * worlds + first
                         bits = bits_in_range(strengths, offset, cut + 1, upper)
                         bits &= bits_in_range(around, offset, 0, cut if maximal else 255)
                         bits &= ~uint64(0) >> uint64(max(0, first + 64 - worlds))
                         while bits:
-                            answer = answers[first + lowest_bit(bits), i]
+                            answer = load(answers, ((first + lowest_bit(bits)) * count + i) * width)
+                            highest, lowest = max(highest, answer), min(lowest, answer)
                             bits &= bits - uint64(1)
-                            for q in range(width):
-                                highest[q], lowest[q] = max(highest[q], answer[q]), min(lowest[q], answer[q])
                     for negated in range(2):
+                        extreme = lowest if negated else highest
+                        store(extremes, (2 * i + negated) * LANES, extreme)
                         for other in range(len(cuts)):
-                            _tally(passed[negated, slots[i], other], extremes[negated, i], cuts[other])
+                            place = ((negated * len(cuts) + other) * len(sizes) + slots[i]) * LANES
+                            tally = load(passed, place)
+                            store(passed, place, where(load(cuts, other * LANES) < extreme, tally + 1, tally))
                 for negated in range(2):
-                    for other in range(len(cuts)):
-                        for q in range(len(gains)):
-                            terms, total = 0.0, 0
-                            for slot in range(len(sizes)):
-                                own = int64(passed[negated, slot, other, q])
-                                terms += logs[uint64(own)] + logs[uint64(sizes[slot] - own)]
-                                total += own
-                            purity = terms - logs[uint64(total)] - logs[uint64(count - total)]
-                            gains[p, maximal, negated, q] = max(gains[p, maximal, negated, q], purity)
+                    _best_purities(passed[negated], sizes, logs, gains[p, maximal, negated])
 
 
 @bare_kernel

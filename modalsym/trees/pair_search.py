@@ -12,11 +12,12 @@ from modalsym.features.thresholds import threshold_in_gap
 from modalsym.logic import formulas as f
 from modalsym.logic.frames import Frame
 from modalsym.logic.relations import Relation
-from modalsym.runtime.simd import SLACK
+from modalsym.runtime.simd import LANES, SLACK
 from modalsym.runtime.threads import in_threads
+from modalsym.runtime.tiles import aligned
 from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.levels import Coding
-from modalsym.trees.pair_kernels import screen, sweep_both
+from modalsym.trees.pair_kernels import Screen, screen_pairs, sweep_both
 from modalsym.trees.sweeps import Node, Targets
 from modalsym.trees.table import build_table, distinct_shapes, empty_table, fit_levels, lay_out
 
@@ -41,6 +42,13 @@ class Pair(NamedTuple):
     formula: f.Formula
 
 
+class _Gap(NamedTuple):
+    low: float
+    high: float
+    #: Its width, as a share of the feature's range.
+    share: float
+
+
 class PairSearch:
     """`data` is in random order, and `targets` are its classes, of equal weight."""
 
@@ -61,7 +69,7 @@ class PairSearch:
         table = empty_table(len(features), shape_of, layout, np.uint8)
         build_table(features, Coding.of(levels), data, frame, table, n_jobs)
         columns = [features.index(feature) for feature, _ in atoms]
-        self.levels = [levels[column] for column in columns]
+        self.levels = [levels[column].tolist() for column in columns]
         #: `(atoms, instances, worlds)`. Negation reverses the order of the codes, and keeps 0.
         self.strengths = np.stack(
             [
@@ -91,28 +99,18 @@ class PairSearch:
     def _screen(self, relations: Sequence[Relation]) -> np.ndarray:
         """`(relations, p, maximal, negated, q)` scores, which rise with the gain."""
         strengths, slots = self.strengths[:, :_SCREENED_INSTANCES], self.targets.slots[:_SCREENED_INSTANCES]
-        atoms, count, worlds = strengths.shape
-        width = -(-atoms // 16) * 16
-        by_world, cuts = np.zeros((worlds, count, width), np.uint8), np.zeros((CUTS, width), np.uint8)
-        by_world[..., :atoms] = strengths.T
+        atoms, count, _ = strengths.shape
+        by_world, cuts = np.ascontiguousarray(strengths.T), np.zeros((CUTS, LANES), np.uint8)
         cuts[:, :atoms] = np.transpose([_likely_cuts(own) for own in strengths])
-        around = self._successors(by_world, _AROUND).T[:atoms]
-        flat = [np.append(labels, np.zeros(SLACK, np.uint8)) for labels in (strengths, around)]
-        sizes = np.bincount(slots)
+        around, sizes = self._successors(by_world, _AROUND).T, np.bincount(slots)
+        screen = Screen(_with_slack(strengths), _with_slack(around), cuts, slots, sizes, self.targets.logs)
 
         def screen_relation(relation: Relation) -> np.ndarray:
+            answers = _with_slack(self._successors(by_world, relation))[:-SLACK].reshape(by_world.shape)
+            extremes = aligned(count, 2, LANES, dtype=np.uint8)
+            passed = aligned(2, CUTS, len(sizes), LANES, dtype=np.uint8)
             gains = np.full((atoms, 2, 2, atoms), -np.inf)
-            room = np.empty((2, count, width), np.uint8), np.empty((2, len(sizes), CUTS, width), np.uint8)
-            screen(
-                *flat,
-                self._successors(by_world, relation),
-                cuts,
-                slots,
-                sizes,
-                self.targets.logs,
-                *room,
-                gains,
-            )  # type: ignore[call-arg]
+            screen_pairs(screen, answers, extremes, passed, gains)
             return gains
 
         return np.stack(in_threads(screen_relation, relations, self.n_jobs))
@@ -137,30 +135,34 @@ class PairSearch:
         starts = np.flatnonzero(np.diff(gains, prepend=np.nan))
         stops = np.append(starts[1:], len(gains))
         near = gains[starts] >= gains.max() - _MARGIN_WORTH
-        options = [
-            (gains[start] + _MARGIN_WORTH * self._atom(p, start, stop)[1], start, stop)
+        merit, start, stop = max(
+            (gains[start] + _MARGIN_WORTH * self._gap(p, start, stop).share, start, stop)
             for start, stop in zip(starts[near].tolist(), stops[near].tolist(), strict=True)
-        ]
-        merit, start, stop = max(options)
-        condition = self._atom(p, start, stop)[0]
+        )
         below, above = found[(start + stop) // 2, 1:].astype(int).tolist()
-        answer, margin = self._atom(q, *((255 - above, 255 - below) if negated else (below, above)))
+        gap = self._gap(q, *((255 - above, 255 - below) if negated else (below, above)))
+        condition, answer = self._atom(p, self._gap(p, start, stop)), self._atom(q, gap)
         parts = [condition, *[~f.Diamond(_AROUND, condition)] * maximal]
         parts.append(~f.Diamond(relation, answer) if negated else f.Diamond(relation, answer))
-        return Pair(
-            merit + _MARGIN_WORTH * margin - _MAXIMAL_COST * maximal, gains[start], f.conjunction(parts)
-        )
+        merit += _MARGIN_WORTH * gap.share - _MAXIMAL_COST * maximal
+        return Pair(merit, gains[start], f.conjunction(parts))
 
-    def _atom(self, index: int, fails: int, holds: int) -> tuple[f.Formula, float]:
-        """The atom that is false at one strength and true at a greater one, and its margin as a share of the range."""
-        (feature, above), levels = self.atoms[index], self.levels[index]
-        below, over = (fails, holds) if above else (256 - holds, 256 - fails)
+    def _gap(self, index: int, fails: int, holds: int) -> _Gap:
+        """Where an atom's threshold may lie, if it is false at one strength and true at a greater one."""
+        levels = self.levels[index]
+        below, over = (fails, holds) if self.atoms[index][1] else (256 - holds, 256 - fails)
         below = min(max(below, 1), len(levels))
         over = min(max(over, below + 1), len(levels) + 1)
-        margin = (levels[over - 2] / 2 - levels[below - 1] / 2) / (levels[-1] / 2 - levels[0] / 2 or 1)
-        return f.Comparison(
-            feature, ">" if above else "<", threshold_in_gap(levels[below - 1], levels[over - 2])
-        ), margin
+        low, high = levels[below - 1], levels[over - 2]
+        return _Gap(low, high, (high / 2 - low / 2) / (levels[-1] / 2 - levels[0] / 2 or 1))
+
+    def _atom(self, index: int, gap: _Gap) -> f.Formula:
+        feature, above = self.atoms[index]
+        return f.Comparison(feature, ">" if above else "<", threshold_in_gap(gap.low, gap.high))
+
+
+def _with_slack(labels: np.ndarray) -> np.ndarray:
+    return np.append(labels, np.zeros(SLACK, np.uint8))
 
 
 def _likely_cuts(strengths: np.ndarray) -> np.ndarray:

@@ -45,6 +45,7 @@ class Router:
         self.columns = [alphabet.columns[column] for column in used]
         self.coding = Coding.of(np.split(thresholds[new], ranks[firsts] - 1)[1:])
         self.dtype = np.min_scalar_type(self.cuts.max() + 1).type
+        self.witnessed = _witnessed(self.decisions, self.roots)
         self._layout = functools.lru_cache(maxsize=4)(functools.partial(lay_out, alphabet))
 
     def __getstate__(self) -> dict[str, object]:
@@ -87,8 +88,30 @@ class Router:
         table = empty_table(len(self.columns), shape_of, self._layout(shapes), self.dtype)
         build_table(self.columns, self.coding, data, Frame.of(data.shape[2:], self.alphabet.step), table, 1)
         leaves = np.empty((len(self.roots) - 1, len(data)), np.int32)
-        _route(table, WorldSets.empty(len(data), table.layout), self.decisions, self.cuts, self.roots, leaves)
+        _route(
+            table,
+            WorldSets.empty(len(data), table.layout),
+            self.decisions,
+            self.cuts,
+            self.witnessed,
+            self.roots,
+            leaves,
+        )
         return leaves
+
+
+@kernel
+def _witnessed(decisions: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    """`(nodes, 2)`: whether a later decision looks at the worlds where a node finds an instance, and leaves it."""
+    needed = np.zeros((len(decisions), 2), np.bool_)
+    for tree in range(len(roots) - 1):
+        for at in range(roots[tree + 1] - 1, roots[tree] - 1, -1):
+            if decisions[at, YES] >= 0:
+                needed[at, 0] = (
+                    decisions[at, RELATION] != GLOBAL or needed[roots[tree] + decisions[at, NO], 0]
+                )
+                needed[at, 1] = needed[roots[tree] + decisions[at, YES], 0]
+    return needed
 
 
 @kernel
@@ -97,6 +120,7 @@ def _route(
     sets: WorldSets,
     decisions: np.ndarray,
     cuts: np.ndarray,
+    witnessed: np.ndarray,
     roots: np.ndarray,
     leaves: np.ndarray,
 ) -> None:
@@ -105,7 +129,8 @@ def _route(
     for tree in range(len(leaves)):
         for row in range(count):
             all_rows[row] = row
-            stand_at(sets.current[row], table.layout.starts[table.shape_of[row]])
+            if witnessed[roots[tree], 0]:
+                stand_at(sets.current[row], table.layout.starts[table.shape_of[row]])
         stack[0, 0], stack[0, 1], stack[0, 2], waiting = 0, 0, count, 1
         while waiting:
             waiting -= 1
@@ -123,7 +148,15 @@ def _route(
             if relation != GLOBAL:
                 reach(table.layout, table.shape_of, sets, rows, relation, relation != IDENTITY)
             middle = first + decide(
-                table, sets, rows, relation, scope, column, decisions[at, ABOVE] != 0, int64(cuts[at])
+                table,
+                sets,
+                rows,
+                relation,
+                scope,
+                column,
+                decisions[at, ABOVE] != 0,
+                int64(cuts[at]),
+                witnessed[at, 1],
             )
             for child, start, stop in (
                 (decisions[at, NO], middle, last),

@@ -43,6 +43,9 @@ class Node(NamedTuple):
     keys: np.ndarray
     #: Three rows of scratch space for sorting.
     order: np.ndarray
+    #: For the screen: the amounts and the weights in float32, and where each slot's instances end.
+    rough: np.ndarray
+    ends: np.ndarray
 
     @classmethod
     def empty(cls, targets: Targets) -> "Node":
@@ -56,6 +59,8 @@ class Node(NamedTuple):
             np.empty((slots, -(-size // 64)), np.uint64),
             np.empty(size + SLACK, np.uint16),
             np.empty((3, max(size, 512)), np.uint32),
+            np.empty((2, size), np.float32),
+            np.empty(slots, np.int64),
         )
 
 

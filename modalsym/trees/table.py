@@ -53,6 +53,9 @@ class Table(NamedTuple):
     #: For each instance, which of the layout's shapes it has.
     shape_of: np.ndarray
     layout: Layout
+    #: `(columns, scopes, 2, instances)`: the lowest and the highest code in a scope, which U always sees.
+    #: Only training has them; other tables have no scopes here.
+    extremes: np.ndarray
 
     def column(self, index: int) -> np.ndarray:
         size = len(self.shape_of) * self.layout.worlds
@@ -238,5 +241,6 @@ def _fill_extreme(target: np.ndarray, points: np.ndarray, frame: Frame, function
         np.negative(target, out=target)
 
 
-def empty_table(columns: int, shape_of: np.ndarray, layout: Layout, dtype: type) -> Table:
-    return Table(np.empty(columns * len(shape_of) * layout.worlds + SLACK, dtype), shape_of, layout)
+def empty_table(columns: int, shape_of: np.ndarray, layout: Layout, dtype: type, scopes: int = 0) -> Table:
+    codes: np.ndarray = np.empty(columns * len(shape_of) * layout.worlds + SLACK, dtype)
+    return Table(codes, shape_of, layout, np.empty((columns, scopes, 2, len(shape_of)), dtype))

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from modalsym.data.dataset import Dataset
 from modalsym.runtime.threads import in_background
 from modalsym.selection.offers import TREE_CELLS
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
@@ -53,8 +54,8 @@ class ModalTree(TreeModel):
     def _most_spots(self, features: int, instances: int) -> int:
         return max(4, int(_SPOT_CANDIDATES * min(1, _SPOT_INSTANCES / instances) ** 0.5) // features)
 
-    def _styles(self, d: int, features: int) -> list[Style]:
-        return [tree_style(d, self.scopes)]
+    def _styles(self, data: Dataset, features: int) -> list[Style]:
+        return [tree_style(data.d, self.scopes)]
 
     @property
     def tree_(self) -> Tree:

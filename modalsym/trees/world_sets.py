@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modalsym.checking.operators import clear, join_successors
-from modalsym.runtime.jit import inlined, inner, uint64
+from modalsym.runtime.jit import inlined, inner, int64, uint64
 from modalsym.runtime.simd import bits_in_range, transpose_bits
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
 from modalsym.trees.table import Layout, Table
@@ -93,23 +93,28 @@ def decide(
     column: int,
     above: bool,
     cut: int,
+    witnessed: bool,
 ) -> int:
-    """Move the rows that pass a decision to the front, and on to their witnesses. Returns their number.
+    """Move the rows that pass a decision to the front, in their order, and return their number.
 
-    Under any relation but U, `reach` comes first.
+    If `witnessed`, they also move on to their witnesses. Under any relation but U, `reach` comes first.
     """
     layout, words = table.layout, sets.current.shape[1]
     low, high = (cut + 1, (1 << 8 * table.codes.itemsize) - 1) if above else (1, cut)
+    summed_up = relation == GLOBAL and not witnessed and table.extremes.shape[1] > 0
     passed = 0
     for i in range(len(rows)):
-        row = rows[i]
-        shape, offset = table.shape_of[row], (column * len(table.shape_of) + row) * layout.worlds
+        row = uint64(rows[i])
+        shape, offset = uint64(table.shape_of[row]), (column * len(table.shape_of) + rows[i]) * layout.worlds
         if scope < 0:
             world = layout.spots[shape, ~scope]
-            code = table.codes[offset + max(world, 0)]
+            code = table.codes[uint64(offset + max(world, 0))]
             passes = (world >= 0) & (low <= code) & (code <= high)
-            if len(layout.cells) and passes:
+            if witnessed and passes:
                 stand_at(sets.current[row], world)
+        elif summed_up:
+            code = table.extremes[column, scope, int64(above), row]
+            passes = (low <= code) & (code <= high)
         else:
             found = uint64(0)
             for word in range(words):
@@ -120,10 +125,13 @@ def decide(
                 sets.reached[i, word] = witnesses
                 found |= witnesses
             passes = found != 0
-            for word in range(words if passes else 0):
-                sets.current[row, word] = sets.reached[i, word]
-        rows[passed] = sets.spare_rows[i - passed] = row
+            if witnessed:
+                # A mask in place of a branch, which the processor could only guess.
+                taken = -uint64(passes)
+                for word in range(words):
+                    sets.current[row, word] = sets.reached[i, word] & taken | sets.current[row, word] & ~taken
+        rows[uint64(passed)] = sets.spare_rows[uint64(i - passed)] = row
         passed += passes
     for i in range(len(rows) - passed):
-        rows[passed + i] = sets.spare_rows[i]
+        rows[uint64(passed + i)] = sets.spare_rows[i]
     return passed
