@@ -1,14 +1,19 @@
 """Which instances are worked on together, so that memory does not grow with their number."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from modalsym.data.dataset import Dataset
-from modalsym.features.lanes import Lanes
 from modalsym.logic.frames import Frame
 from modalsym.runtime.threads import chunks
+
+if TYPE_CHECKING:
+    from modalsym.features.lanes import Lanes
 
 
 def world_counts(shapes: np.ndarray, step: tuple[int, ...]) -> np.ndarray:
@@ -19,9 +24,9 @@ def world_counts(shapes: np.ndarray, step: tuple[int, ...]) -> np.ndarray:
 def largest_frame(data: Dataset, step: tuple[int, ...]) -> Frame:
     """The frame of the instance with the most worlds."""
     frame = Frame.of(data.shape[2:], step)
-    return (
-        Frame.of(data.shapes[world_counts(data.shapes, frame.step).argmax()], step) if data.ragged else frame
-    )
+    if not data.ragged:
+        return frame
+    return Frame.of(data.shapes[world_counts(data.shapes, frame.step).argmax()], step)
 
 
 def batches(data: Dataset, step: tuple[int, ...], size: int) -> Sequence[slice | np.ndarray]:
@@ -43,6 +48,8 @@ def batches(data: Dataset, step: tuple[int, ...], size: int) -> Sequence[slice |
 
 def read_lanes(data: Dataset, rows: slice | np.ndarray, frame: Frame, variables: Sequence[int]) -> Lanes:
     """Variable by variable, a lane for each row, padded to the frame."""
+    from modalsym.features.lanes import Lanes  # it needs numba, which sizing up a job does not
+
     block = data.block(rows, variables).swapaxes(0, 1)
     if block.shape[2:] != frame.shape:
         lacking = [(0, 0), (0, 0), *((0, more) for more in np.subtract(frame.shape, block.shape[2:]))]

@@ -10,17 +10,16 @@ import numpy as np
 from modalsym.checking.batches import batches, largest_frame
 from modalsym.checking.labelling import PACKED_FROM, Labeller
 from modalsym.checking.lone import LONE_FROM
+from modalsym.checking.room import checking_step, require_room
 from modalsym.checking.scopes import at_worlds
 from modalsym.checking.validation import validate, warn_of_dead_ends
 from modalsym.data.dataset import Dataset, as_dataset, world_bounds, world_slices
 from modalsym.data.distributed import map_instances
 from modalsym.logic import formulas as f
-from modalsym.logic.frames import MAX_WORLDS, Frame
+from modalsym.logic.frames import Frame
 from modalsym.logic.parsing import parse
 from modalsym.runtime.threads import in_threads
 
-#: The most that the labellings of one instance may take.
-MAX_BYTES = 1 << 32
 _BATCH_WORLDS = 1 << 23
 _BATCH_POINTS = 1 << 20
 
@@ -50,10 +49,7 @@ def check_many(formulas: Sequence[f.Formula], data: Dataset, world: Any = None) 
     by_step: dict[tuple[int, ...], list[int]] = {}
     for index, formula in enumerate(formulas):
         validate(formula, data)
-        step = Frame.of(data.shape[2:], formula.step).step
-        if world is None and not any(isinstance(part, f.Modal | f.At) for part in formula.walk()):
-            step = data.shape[2:]  # only the whole instance is looked at, however large it is
-        by_step.setdefault(step, []).append(index)
+        by_step.setdefault(checking_step(formula, data, world is None), []).append(index)
     truth = np.empty((len(formulas), len(data)), bool)
     for step, indices in by_step.items() if len(data) else ():
         truth[indices] = _check_in_frame([formulas[index].body for index in indices], data, step, world)
@@ -67,13 +63,6 @@ def _check_in_frame(bodies: list[f.Formula], data: Dataset, step: tuple[int, ...
     if world is not None:
         world_bounds(world, data.shapes.min(axis=0).tolist())
         start = f.At(tuple((run.start, run.stop) for run in world_slices(world)))
-    size = min(_BATCH_WORLDS // frame.size, _BATCH_POINTS // math.prod(frame.shape))
-    if size < 64:
-        size = 64 if bytes_needed <= 1 << 26 and math.prod(frame.shape) <= 1 << 17 else 1
-    if len(data) < PACKED_FROM and frame.size >= LONE_FROM:
-        size = 1
-    if data.ragged:
-        size = min(size, 256)
     truth = np.empty((len(bodies), len(data)), bool)
 
     def check_batch(rows: slice | np.ndarray) -> None:
@@ -86,16 +75,20 @@ def _check_in_frame(bodies: list[f.Formula], data: Dataset, step: tuple[int, ...
         for row, body in zip(truth, bodies, strict=True):
             row[rows] = labeller.truth_at(body, starts)
 
-    work = batches(data, step, size // 64 * 64 or size)
+    work = batches(data, step, _batch_size(data, frame, bytes_needed))
     in_threads(check_batch, work, n_jobs=1 if bytes_needed > 1 << 28 else None)
     return truth
 
 
-def require_room(frame: Frame, nesting: int) -> int:
-    """Refuse what would not fit, or give the bytes that one instance needs at most."""
-    labellings = nesting + 6  # one waiting at each level, and the scratch space of a modality
-    frame.require(min(MAX_WORLDS, MAX_BYTES // labellings), "checking this formula")
-    return frame.size * labellings
+def _batch_size(data: Dataset, frame: Frame, bytes_needed: int) -> int:
+    """Whole words of 64 instances, or a single instance where one is large."""
+    if len(data) < PACKED_FROM and frame.size >= LONE_FROM:
+        return 1
+    points = math.prod(frame.shape)
+    words = min(_BATCH_WORLDS // frame.size, _BATCH_POINTS // points) // 64
+    if not words:
+        return 64 if bytes_needed <= 1 << 26 and points <= 1 << 17 else 1
+    return 64 * (min(words, 4) if data.ragged else words)
 
 
 def instance_labeller(formula: f.Formula, data: Dataset, instance: int) -> Labeller:

@@ -8,8 +8,11 @@ from modalsym.features.registry import resolve
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import SAME, B, D, E
 
+#: All that the whole of an axis is related to.
+_INWARD = B | D | E | SAME
 
-def table_error(what: object) -> FormulaError:
+
+def _table_error(what: object) -> FormulaError:
     return FormulaError(
         f"{what} needs an axis, and this data is a table, on which atoms read `x0 > 1`. Arrays are laid "
         "out (instances, variables, *axes), so a 2-D array is a table. For rows that are series, pass "
@@ -22,7 +25,7 @@ def validate(formula: f.Formula, data: Dataset) -> None:
     for part in dict.fromkeys(formula.body.walk()):
         if isinstance(part, f.Comparison):
             if data.d == 0 and part.feature.function is not None:
-                raise table_error(part.feature)
+                raise _table_error(part.feature)
             if part.feature.variable not in variables:
                 raise FormulaError(unknown_name("variable", part.feature.variable, data.variables))
             if data.d:
@@ -34,7 +37,7 @@ def validate(formula: f.Formula, data: Dataset) -> None:
             raise FormulaError(unknown_name("propositional letter", part.name, data.letters))
         elif isinstance(part, f.Modal):
             if data.d == 0:
-                raise table_error(f"The modality <{part.relation}>")
+                raise _table_error(f"The modality <{part.relation}>")
             part.relation.products(data.d)
         elif isinstance(part, f.At | f.Within) and len(part.runs) != data.d:
             raise FormulaError(f"{part} has {len(part.runs)} slices, and the data has {data.d} axes.")
@@ -47,9 +50,7 @@ def warn_of_dead_ends(formula: f.Formula, d: int) -> None:
         part = pending.pop()
         if not isinstance(part, f.Modal):
             pending += part.children
-        elif not any(
-            all(mask & (B | D | E | SAME) for mask in product) for product in part.relation.products(d)
-        ):
+        elif not any(all(mask & _INWARD for mask in product) for product in part.relation.products(d)):
             warnings.warn(
                 f"The relation {part.relation} reaches nothing from the whole instance, so there "
                 f"<{part.relation}> is false and [{part.relation}] is true. Put it inside <U>(...), or give "

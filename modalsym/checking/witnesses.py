@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from modalsym.checking.batches import read_lanes
-from modalsym.checking.checker import MAX_BYTES, instance_labeller
+from modalsym.checking.checker import instance_labeller
 from modalsym.checking.operators import diamond
+from modalsym.checking.room import MAX_BYTES
 from modalsym.data.dataset import Dataset, world_bounds
 from modalsym.features.registry import whole_values
 from modalsym.logic import formulas as f

@@ -8,17 +8,20 @@ modalsym check 'min(temp) > 38' patients.csv --worlds 3
 from __future__ import annotations
 
 import argparse
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from modalsym.cli import inputs
-from modalsym.cli.output import add_output_options, check_output, emit, note, table_text
+from modalsym.cli import inputs, spellings
+from modalsym.cli.formats import Table, table_text
+from modalsym.cli.learners import add_task_option
+from modalsym.cli.output import add_output_options, announcing_compilation, emit, note
 from modalsym.errors import DataError, FormulaError, LimitError, ModalsymError, unknown_name
+from modalsym.io.failures import naming
 
 if TYPE_CHECKING:
     import numpy as np
-    import pandas as pd
 
     from modalsym.io.record import Record
     from modalsym.logic.formulas import Formula
@@ -43,14 +46,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--worlds", metavar="INSTANCE", help="list where it holds in one instance, by id or number"
     )
     parser.add_argument(
-        "--world", type=inputs.world, metavar="SLICES", help="check at this world, such as 2:5,0:3"
+        "--world", type=spellings.world, metavar="SLICES", help="check at this world, such as 2:5,0:3"
     )
     parser.add_argument(
         "--class", dest="positive", metavar="LABEL", help="the class that the formulas stand for"
     )
-    parser.add_argument(
-        "--task", choices=("classification", "regression"), help="whether the labels are classes"
-    )
+    add_task_option(parser)
     inputs.add_reading_options(parser)
     add_output_options(parser)
 
@@ -58,24 +59,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from modalsym.logic.parsing import parse
 
-    check_output(args.output, *inputs.data_files(args), args.formula if args.file else None)
     if not args.file and inputs.names_a_file(args.formula):
         raise FormulaError(
             f"{args.formula} is a file. The formula comes first; or pass --file for a file of them."
         )
     if args.worlds is not None and (args.file or args.world):
         raise ModalsymError("--worlds takes one formula, and neither --file nor --world.")
+    inputs.check_files(args, {"-o": args.output}, args.formula if args.file else None)
     formulas = _read_formulas(args.formula) if args.file else {1: parse(args.formula)}
     record = inputs.read_data(args.data, args)
-    if args.worlds is not None:
-        emit(args, "worlds", _worlds(formulas[1], record, args.worlds))
-    else:
-        _check(args, formulas, record)
+    _refuse_large(args, formulas, record)
+    with announcing_compilation():
+        if args.worlds is not None:
+            emit(args, "worlds", _worlds(formulas[1], record, args.worlds))
+        else:
+            _check(args, formulas, record)
+
+
+def _naming_line(args: argparse.Namespace, number: int) -> AbstractContextManager[None]:
+    return naming(f"{args.formula}, line {number}") if args.file else nullcontext()
+
+
+def _refuse_large(args: argparse.Namespace, formulas: dict[int, Formula], record: Record) -> None:
+    """The checker would too, but only after its kernels are imported. `--worlds` sizes up one instance."""
+    from modalsym.checking.room import checking_step
+
+    for number, formula in formulas.items() if args.worlds is None else ():
+        with _naming_line(args, number):
+            checking_step(formula, record.data, at_whole=args.world is None)
 
 
 def _read_formulas(path: str) -> dict[int, Formula]:
     """The formulas by their line numbers."""
-    from modalsym.io.failures import naming
     from modalsym.logic.parsing import parse
 
     with naming(path), Path(path).expanduser().open("rb") as file:
@@ -97,52 +112,50 @@ def _read_formulas(path: str) -> dict[int, Formula]:
 
 
 def _check(args: argparse.Namespace, formulas: dict[int, Formula], record: Record) -> None:
-
-    import pandas as pd
-
     from modalsym.checking.checker import check_many
     from modalsym.checking.validation import validate, warn_of_dead_ends
-    from modalsym.io.failures import naming
 
     for number, formula in formulas.items():
-        with naming(f"{args.formula}, line {number}") if args.file else nullcontext():
+        with _naming_line(args, number):
             validate(formula, record.data)
         if args.world is None:
             warn_of_dead_ends(formula, record.data.d)
+    measure = _measure(args, record)
     truth = check_many(list(formulas.values()), record.data, args.world)
-    summary = _summary(args, truth, record).assign(formula=list(map(str, formulas.values())))
-    if args.file:
-        summary.insert(0, "line", list(formulas))
+    rows = [
+        ({"line": number} if args.file else {})
+        | {"support": int(holds.sum()), "share": float(holds.mean())}
+        | measure(holds)
+        | {"formula": str(formula)}
+        for (number, formula), holds in zip(formulas.items(), truth, strict=True)
+    ]
+    summary = Table.of_rows(rows)
     if args.summary or (args.file and not args.each):
         emit(args, "formulas", summary, instances=len(record.data))
         return
     columns = inputs.instance_names(record) | ({} if record.labels is None else {"label": record.labels})
     names = [f"line_{number}" for number in formulas] if args.file else ["holds"]
-    emit(args, "instances", pd.DataFrame(columns | dict(zip(names, truth, strict=True))), formulas=summary)
+    emit(args, "instances", columns | dict(zip(names, truth, strict=True)), formulas=summary)
     note(table_text(summary))
 
 
-def _summary(args: argparse.Namespace, truth: np.ndarray, record: Record) -> pd.DataFrame:
-    import pandas as pd
+def _measure(args: argparse.Namespace, record: Record) -> Callable[[np.ndarray], dict[str, Any]]:
+    """From where a formula holds to how well that agrees with the labels."""
+    from modalsym.checking.agreement import against_class, against_measure
 
-    from modalsym.trees import scoring
-
-    table = pd.DataFrame({"support": truth.sum(axis=1), "share": truth.mean(axis=1)})
     if record.labels is None and args.positive is None:
-        return table
+        return lambda holds: {}
     labels = inputs.labels_of(record, args.data)
     if args.positive is None and inputs.is_regression(record, args.task):
-        rows = [scoring.against_measure(holds, labels) for holds in truth]
-    else:
-        positive = None if args.positive is None else _class(args.positive, labels)
-        rows = [scoring.against_class(holds, labels, positive) for holds in truth]
-    return table.join(pd.DataFrame(rows))
+        return lambda holds: against_measure(holds, labels)
+    positive = None if args.positive is None else _class(args.positive, labels)
+    return lambda holds: against_class(holds, labels, positive)
 
 
 def _class(text: str, labels: np.ndarray) -> Any:
     import numpy as np
 
-    from modalsym.trees.scoring import respelled
+    from modalsym.data.labels import respelled
 
     classes = np.unique(labels).tolist()
     (label,) = respelled([text], classes)
@@ -151,9 +164,7 @@ def _class(text: str, labels: np.ndarray) -> Any:
     return label
 
 
-def _worlds(formula: Formula, record: Record, wanted: str) -> pd.DataFrame:
-    import pandas as pd
-
+def _worlds(formula: Formula, record: Record, wanted: str) -> dict[str, Any]:
     from modalsym.checking.checker import worlds
 
     ids = [] if record.ids is None else record.ids.tolist()
@@ -166,16 +177,14 @@ def _worlds(formula: Formula, record: Record, wanted: str) -> pd.DataFrame:
             f"There is no instance {wanted!r}. Give an id, or a number from 0 to {len(record.data) - 1}."
         )
     found = worlds(formula, record.data, instance)
-    note(
-        f"It holds at {len(found):,} worlds of instance {instance}"
-        + (f", id {ids[instance]}." if ids else ".")
-    )
+    known_as = f", id {ids[instance]}" if ids else ""
+    note(f"It holds at {len(found):,} worlds of instance {instance}{known_as}.")
     if len(found) > MAX_LISTED:
         raise LimitError(
             f"At most {MAX_LISTED:,} worlds are listed. Narrow the formula with `size` or `within`."
         )
     texts = [", ".join(f"{start}:{stop}" for start, stop in world) for world in found.tolist()]
-    table = pd.DataFrame({"world": [f"at({text})" if text else "true" for text in texts]})
+    table: dict[str, Any] = {"world": [f"at({text})" if text else "true" for text in texts]}
     for axis in range(record.data.d):
         table[f"start_{axis}"], table[f"stop_{axis}"] = found[:, axis].T
     return table

@@ -1,8 +1,10 @@
 """Learn two trees from built-in data, and print their rules. Nothing is downloaded."""
 
 import argparse
+from textwrap import indent
 
-from modalsym.cli.output import table_text
+from modalsym.cli.formats import Table, table_text
+from modalsym.cli.output import announcing_compilation
 from modalsym.cli.rules import rules_table
 
 
@@ -11,8 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    _planted_rule()
-    _digits()
+    with announcing_compilation():
+        _planted_rule()
+        _digits()
     print("\nOn your own data:  modalsym train DATA --cv 5 -o model.json")
 
 
@@ -45,10 +48,11 @@ def _digits() -> None:
         flush=True,
     )
     tree = ms.ModalTreeClassifier().fit(X[train], y[train])
-    print("\n".join(f"   {line}" for line in ms.export_text(tree, max_depth=3).split("\n")))
+    print(indent(ms.export_text(tree, max_depth=3), "   "))
     shortest = sorted(tree.rules_, key=lambda rule: len(str(rule.formula)) / rule.support)[:2]
     print(f"\n   Two of its {len(tree.rules_)} rules:\n")
-    print("\n".join(f"   {line}" for line in table_text(rules_table(shortest).iloc[:, 1:]).split("\n")))
+    table = rules_table(shortest)
+    print(indent(table_text(Table(table.names[1:], table.columns[1:])), "   "))  # without their numbers
     plain = DecisionTreeClassifier(random_state=0).fit(digits.data[train], y[train])
     print(
         f"\n   Accuracy on the other {len(y[test])}: {tree.score(X[test], y[test]):.1%}.\n"

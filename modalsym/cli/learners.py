@@ -1,4 +1,4 @@
-"""From the options of `train` to an estimator."""
+"""From a command's options to an estimator."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import argparse
 import re
 from typing import Any
 
-from modalsym.cli.inputs import count, flag, value, world
+from modalsym.cli import spellings
+from modalsym.cli.spellings import count, value
+from modalsym.data.options import flag
 from modalsym.errors import ModalsymError, unknown_name
 
 #: The public name of each model, for classes and for a numeric target.
@@ -18,22 +20,9 @@ MODELS = {
     "fsmsid": ("FSMSID",),
     "functional-knn": ("FunctionalKNN",),
 }
+#: A selector's `target` for each `--task`.
+TARGETS = {"classification": "classes", "regression": "numeric"}
 CLASSIC = {"features": ("min", "max"), "relations": "IA7", "step": 1, "scopes": False, "lookahead": False}
-
-
-def _features(text: str) -> list[str]:
-    """Split at the commas that are outside brackets and quoted names."""
-    items = re.findall(r'(?:"(?:[^"\\]|\\.)*"|\((?:"(?:[^"\\]|\\.)*"|[^)"])*\)|[^,])+', text)
-    return [item.strip() for item in items]
-
-
-def _step(text: str) -> Any:
-    steps = tuple(value(part) for part in text.split(","))
-    return steps if len(steps) > 1 else steps[0]
-
-
-def _start(text: str) -> Any:
-    return world(text) if ":" in text else text
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -41,24 +30,28 @@ def _setting(text: str) -> tuple[str, Any]:
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     name = name.strip().replace("-", "_")
-    if name in (*_PARAMETERS, "random_state"):
+    if name in (*PARAMETERS, "random_state"):
         raise argparse.ArgumentTypeError(f"{name} has an option of its own, {flag(name)}")
-    parts = tuple(value(part.strip()) for part in _features(given))
+    parts = tuple(value(part.strip()) for part in spellings.items(given))
     return name, parts[0] if len(parts) == 1 else parts
 
 
 _SWITCH = {"action": argparse.BooleanOptionalAction}
 _NUMBER = {"type": value, "metavar": "N"}
 #: The estimators' parameters, under the same names.
-_PARAMETERS: dict[str, dict[str, Any]] = {
+PARAMETERS: dict[str, dict[str, Any]] = {
     "features": {
-        "type": _features,
+        "type": spellings.items,
         "metavar": "LIST",
         "help": "such as min,max or 'mean(red),quantile(0.9)'",
     },
     "relations": {"metavar": "LIST", "help": "IA, IA7, IA3, RCC8, RCC5, or names, as in EC,DC or 'A,= =,A'"},
-    "step": {"type": _step, "metavar": "N", "help": "the worlds' ends are multiples of it (auto)"},
-    "start": {"type": _start, "metavar": "WORLD", "help": "global, center, or slices such as 2:3,2:3"},
+    "step": {"type": spellings.step, "metavar": "N", "help": "the worlds' ends are multiples of it (auto)"},
+    "start": {
+        "type": spellings.start,
+        "metavar": "WORLD",
+        "help": "global, center, or slices such as 2:3,2:3",
+    },
     "scopes": {**_SWITCH, "help": "whether rules may use size, at and within"},
     "lookahead": {**_SWITCH, "help": "whether to search for pair decisions"},
     "prune": {**_SWITCH, "help": "whether a tree drops the splits that do no better than chance"},
@@ -85,35 +78,34 @@ _ALIASES = {"n_estimators": ["--trees"]}
 def add_learner_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the model")
     group.add_argument("--model", choices=MODELS, default="tree", help="(tree)")
-    group.add_argument(
-        "--task",
-        choices=("classification", "regression"),
-        help="by default, regression for a measured target",
-    )
+    add_task_option(group)
     group.add_argument(
         "--classic", action="store_true", help="the learner of the literature: min, max, step 1"
     )
     group.add_argument(
         "--select", type=_selection, metavar="N", help="first select so many columns, or by mefs, in each fit"
     )
-    for name, settings in _PARAMETERS.items():
+    for name, settings in PARAMETERS.items():
         group.add_argument(flag(name), *_ALIASES.get(name, ()), **settings)
-    group.add_argument(
-        "--random-state", "--seed", type=_seed, default=0, metavar="N", help="the seed of model and folds (0)"
-    )
-    group.add_argument(
-        "--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="any other parameter"
-    )
+    add_seed_option(group, "the model and the folds")
+    add_set_option(group, "any other parameter")
+
+
+def add_task_option(group: Any) -> None:
+    group.add_argument("--task", choices=TARGETS, help="by default, regression for a measured target")
+
+
+def add_seed_option(group: Any, purpose: str) -> None:
+    about = f"the seed of {purpose} (0)"
+    group.add_argument("--random-state", "--seed", type=spellings.seed, default=0, metavar="N", help=about)
+
+
+def add_set_option(group: Any, about: str) -> None:
+    group.add_argument("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help=about)
 
 
 def _selection(text: str) -> int | str:
     return text if text == "mefs" else count(text)
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >> 32:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**32 - 1}")
-    return int(text)
 
 
 def build_model(args: argparse.Namespace, numeric: bool, d: int) -> Any:
@@ -122,11 +114,11 @@ def build_model(args: argparse.Namespace, numeric: bool, d: int) -> Any:
 
     names = MODELS[args.model]
     if numeric and len(names) < 2:
-        raise ModalsymError(f"--model {args.model} needs classes. If these are, pass --task classification.")
+        raise needs_classes(f"--model {args.model}")
     model = getattr(modalsym, names[numeric])()
-    given = {name: getattr(args, name) for name in _PARAMETERS if getattr(args, name) is not None}
+    given = {name: getattr(args, name) for name in PARAMETERS if getattr(args, name) is not None}
     if "relations" in given:
-        given["relations"] = _relations(given["relations"], d)
+        given["relations"] = relation_names(given["relations"], d)
     given = (CLASSIC if args.classic else {}) | given
     if args.select:
         given["features"] = _selector(args, given.get("features"), numeric)
@@ -134,11 +126,20 @@ def build_model(args: argparse.Namespace, numeric: bool, d: int) -> Any:
     for name in given.keys() - known.keys():
         raise ModalsymError(f"{flag(name)} does not apply to a {type(model).__name__}.")
     model.set_params(**given, **({"random_state": args.random_state} if "random_state" in known else {}))
+    return with_settings(model, args)
+
+
+def with_settings(model: Any, args: argparse.Namespace) -> Any:
+    """The estimator with the parameters of `--set`."""
     known = model.get_params()
     for name, _ in args.set:
         if name not in known:
             raise ModalsymError(unknown_name("parameter", name, known))
     return model.set_params(**dict(args.set))
+
+
+def needs_classes(choice: str) -> ModalsymError:
+    return ModalsymError(f"{choice} needs classes. If these are, pass --task classification.")
 
 
 def _selector(args: argparse.Namespace, features: Any, numeric: bool) -> Any:
@@ -157,7 +158,7 @@ def _selector(args: argparse.Namespace, features: Any, numeric: bool) -> Any:
     )
 
 
-def _relations(text: str, d: int) -> list[str]:
+def relation_names(text: str, d: int) -> list[str]:
     """Spaces separate relations. So do commas, unless they join one of Allen's relations for each axis."""
     from modalsym.logic.relations import ALLEN
 

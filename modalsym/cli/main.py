@@ -2,9 +2,11 @@
 
 Each command is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`.
 All are imported to build the help, so at their top they import nothing heavier than the standard library.
+`run` refuses what it can before it imports numba, pandas or scikit-learn.
 """
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -17,15 +19,9 @@ from typing import Any
 from modalsym.cli.output import note
 from modalsym.errors import ModalsymError
 
-COMMANDS = (
-    "demo",
-    "train",
-    "predict",
-    "rules",
-    "check",
-    "select",
-    "report",
-)
+COMMANDS = ("demo", "train", "predict", "rules", "check", "select", "report")
+#: New objects between two runs of the garbage collector, in place of Python's 700.
+_COLLECT_AFTER = 200_000
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -60,7 +56,21 @@ class _Version(argparse.Action):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. The status is 0, 1 for a mistake in the input, or 2 for one in the arguments."""
+    """Run a command. The status is 0, 1 for a mistake in the input, or 2 for one in the arguments.
+
+    Without `argv` the command is that of this process, which is taken to end with it.
+    """
+    if argv is not None:
+        return _run(argv)
+    # Imports make some 400,000 objects that last. Searching them for garbage, as they come and once
+    # more at exit, would take a quarter of a short run.
+    gc.set_threshold(_COLLECT_AFTER)
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def _run(argv: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -69,7 +79,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "run" not in args:
             parser.print_help(sys.stderr)
             return 2
-        with _plain_warnings(), _announcing_compilation():
+        with _plain_warnings():
             args.run(args)
         sys.stdout.flush()
     except ModalsymError as error:
@@ -106,24 +116,4 @@ def _plain_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
         warnings.showwarning = show
-        yield
-
-
-@contextmanager
-def _announcing_compilation() -> Iterator[None]:
-    """Say why the first run is slow. Loading machine code from the cache raises no such event."""
-    from numba.core import event
-
-    class Announcer(event.Listener):
-        said = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.said:
-                self.said = True
-                note("Compiling for this machine. Each kind of work is compiled once, on its first use.")
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()):
         yield

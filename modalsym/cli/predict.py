@@ -10,7 +10,8 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from modalsym.cli import inputs
-from modalsym.cli.output import add_output_options, check_output, emit, note
+from modalsym.cli.formats import Table
+from modalsym.cli.output import add_output_options, announcing_compilation, emit, note
 from modalsym.cli.scores import scores_json, scores_text
 from modalsym.errors import ModalsymError
 
@@ -27,19 +28,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import pandas as pd
+    inputs.check_files(args, {"-o": args.output}, args.model)
+    _predict(args)
 
+
+@announcing_compilation()
+def _predict(args: argparse.Namespace) -> None:
     import modalsym as ms
     from modalsym.trees import scoring
 
-    check_output(args.output, args.model, *inputs.data_files(args))
     model = ms.load(args.model)
     if args.proba and not hasattr(model, "predict_proba"):
         raise ModalsymError(f"--proba does not apply: a {type(model).__name__} gives no probabilities.")
-    record = inputs.read_data(args.data, args, model)
-    table = pd.DataFrame(inputs.instance_names(record))
+    record = inputs.read_for_model(args, model)
+    table = inputs.instance_names(record)
     if not hasattr(model, "predict"):
-        emit(args, "instances", pd.concat([table, _transformed(model, record)], axis=1))
+        emit(args, "instances", transformed(model, record, table))
         return
     table["prediction"] = predicted = model.predict(record.data)
     if record.labels is not None:
@@ -48,18 +52,18 @@ def run(args: argparse.Namespace) -> None:
         table["rule"] = model.apply(record.data)
     if args.proba:
         names = [f"p({label})" for label in model.classes_.tolist()]
-        table = pd.concat([table, pd.DataFrame(model.predict_proba(record.data), columns=names)], axis=1)
+        table |= zip(names, model.predict_proba(record.data).T, strict=True)
     scores = None if record.labels is None else scoring.score(model, record.labels, predicted)
     emit(args, "predictions", table, **({"scores": scores_json(scores)} if scores else {}))
     if scores:
         note(scores_text({"this data": scores}))
 
 
-def _transformed(model: Any, record: Record) -> Any:
+def transformed(selector: Any, record: Record, about: dict[str, Any]) -> Table:
+    """A selector's columns for each instance, after the columns `about` it, whose names they may share."""
     import numpy as np
-    import pandas as pd
 
-    values = np.asarray(model.transform(record.data))
+    values = np.asarray(selector.transform(record.data))
     if values.ndim != 2:
-        raise ModalsymError(f"A {type(model).__name__} gives series and not a table. Use it from Python.")
-    return pd.DataFrame(values, columns=model.get_feature_names_out())
+        raise ModalsymError(f"A {type(selector).__name__} gives series and not a table. Use it from Python.")
+    return Table.of_columns([*about.items(), *zip(selector.get_feature_names_out(), values.T, strict=True)])

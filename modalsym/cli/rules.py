@@ -9,16 +9,14 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from modalsym.cli import inputs
-from modalsym.cli.output import add_output_options, check_output, emit, note
-from modalsym.errors import ModalsymError
+from modalsym.cli import inputs, spellings
+from modalsym.cli.formats import Table
+from modalsym.cli.output import add_output_options, announcing_compilation, emit, note
+from modalsym.errors import ModalsymError, ModelFileError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from modalsym.trees.rules import Rule
 
 _BEST_OF_A_FOREST = 10
@@ -29,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", nargs="?", help="labelled data on which to score the rules")
     parser.add_argument(
         "--top",
-        type=inputs.count,
+        type=spellings.count,
         metavar="N",
         help=f"only the first N rules; of a forest, the best ({_BEST_OF_A_FOREST})",
     )
@@ -47,15 +45,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from modalsym.trees import scoring
-
-    check_output(args.output, args.model, *inputs.data_files(args))
-    check_output(args.save, args.model, *inputs.data_files(args))
+    inputs.check_files(args, {"--save": args.save, "-o": args.output}, args.model)
     if args.save and not args.summarize:
         raise ModalsymError("--save is for the list that --summarize makes. -o writes the table.")
-    if args.save and args.output and Path(args.save).resolve() == Path(args.output).resolve():
-        raise ModalsymError("--save and -o each need a file of their own.")
-    model = inputs.load_model(args.model, "apply", "has no rules")
+    if args.summarize and not args.data:
+        raise ModalsymError("--summarize needs the forest's training data after the model.")
+    _list_rules(args)
+
+
+@announcing_compilation()
+def _list_rules(args: argparse.Namespace) -> None:
+    import modalsym as ms
+    from modalsym.trees import scoring
+
+    model = ms.load(args.model)
+    if not hasattr(model, "apply"):
+        raise ModelFileError(f"{args.model} holds a {type(model).__name__}, which has no rules.")
     if args.summarize:
         _summarize(args, model)
         return
@@ -63,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
     listed = scoring.leading_rules(model, most and most + 1)
     rules = listed[:most]
     if args.data:
-        record = inputs.read_data(args.data, args, model)
+        record = inputs.read_for_model(args, model)
         rules = scoring.rescore(model, record.data, inputs.labels_of(record, args.data), most)
     if len(rules) < len(listed):
         note(f"The first {len(rules)} rules. --top N shows more.")
@@ -73,9 +78,7 @@ def run(args: argparse.Namespace) -> None:
 def _summarize(args: argparse.Namespace, forest: Any) -> None:
     import modalsym as ms
 
-    if not args.data:
-        raise ModalsymError("--summarize needs the forest's training data after the model.")
-    record = inputs.read_data(args.data, args, forest)
+    record = inputs.read_for_model(args, forest)
     labels, size = inputs.labels_of(record, args.data), {"max_rules": args.top} if args.top else {}
     summary: Any = ms.summarize(forest, record.data, labels, groups=record.groups, **size)
     if args.save:
@@ -85,13 +88,11 @@ def _summarize(args: argparse.Namespace, forest: Any) -> None:
     note(f"The first rule that is true decides. Agreement with the forest, held out: {summary.fidelity_:.1%}")
 
 
-def rules_table(rules: Sequence[Rule], style: str = "ascii") -> pd.DataFrame:
-    import pandas as pd
-
-    table = pd.DataFrame({"rule": range(len(rules))})
+def rules_table(rules: Sequence[Rule], style: str = "ascii") -> Table:
+    """A row for each rule. Those of a numeric target have no lift."""
+    table: dict[str, Any] = {"rule": range(len(rules))}
     for name in ("prediction", "support", "confidence", "lift")[: 3 if rules[0].lift is None else 4]:
         table[name] = [getattr(rule, name) for rule in rules]
-    table["formula"] = [
-        str(own.formula) if style == "ascii" else getattr(own.formula, style)() for own in rules
-    ]
-    return table
+    formulas = [rule.formula for rule in rules]
+    table["formula"] = [str(own) if style == "ascii" else getattr(own, style)() for own in formulas]
+    return Table.of(table)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from modalsym.cli.output import table_text
+from modalsym.cli.formats import Table, table_text
 
 if TYPE_CHECKING:
     from modalsym.trees.scoring import Scores
@@ -13,10 +13,9 @@ if TYPE_CHECKING:
 
 def scores_text(scores: Mapping[str, Scores]) -> str:
     """A row for each set of instances."""
-    import pandas as pd
-
     rows = [{"on": name, "instances": own.count, **own.metrics} for name, own in scores.items()]
-    return table_text(pd.DataFrame(rows).rename(columns=lambda name: name.replace("_", " ")))
+    table = Table.of_rows(rows)
+    return table_text(Table([name.replace("_", " ") for name in table.names], table.columns))
 
 
 def confusion_text(scores: Scores) -> str:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from modalsym.cli.learners import _relations
+from modalsym.cli.learners import relation_names, with_settings
 from modalsym.cli.output import note
-from modalsym.errors import ModalsymError, unknown_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,19 +22,16 @@ def fit_method(args: argparse.Namespace, record: Record, windows: list[Any]) -> 
     estimator = getattr(ms, {"mefs": "MEFS", "fsmsid": "FSMSID", "fpca": "FunctionalPCA"}[args.method])()
     given = {
         "features": args.features,
-        "relations": args.relations and _relations(args.relations, record.data.d),
+        "relations": args.relations and relation_names(args.relations, record.data.d),
         "start": args.start,
         "step": args.step,
         "windows": windows or None,
         "n_features_to_select": args.keep,
         "n_components": args.components,
     }
-    for name, _ in args.set:
-        if name not in estimator.get_params():
-            raise ModalsymError(unknown_name("parameter", name, estimator.get_params()))
-    estimator.set_params(**{name: own for name, own in given.items() if own is not None} | dict(args.set))
+    estimator.set_params(**{name: own for name, own in given.items() if own is not None})
     grouped = {"groups": record.groups} if args.method == "fsmsid" else {}
-    return estimator.fit(record.data, record.labels, **grouped)
+    return with_settings(estimator, args).fit(record.data, record.labels, **grouped)
 
 
 def mefs_tests(mefs: Any) -> pd.DataFrame:

@@ -10,9 +10,10 @@ import argparse
 import time
 from typing import TYPE_CHECKING, Any
 
-from modalsym.cli import inputs
+from modalsym.cli import inputs, spellings
+from modalsym.cli.formats import json_text, printable, table_text
 from modalsym.cli.learners import add_learner_options, build_model
-from modalsym.cli.output import add_output_options, check_output, json_text, note, printable, table_text
+from modalsym.cli.output import add_output_options, announcing_compilation, note
 from modalsym.cli.rules import rules_table
 from modalsym.cli.scores import confusion_text, scores_json, scores_text
 from modalsym.errors import ModalsymError
@@ -32,28 +33,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     scoring = parser.add_argument_group("scoring")
     scoring.add_argument("--test", metavar="DATA", help="score on this data too")
     scoring.add_argument("--test-label", metavar="NAME", help="its labels, where they are not at --label")
-    scoring.add_argument("--cv", type=inputs.count, metavar="K", help="cross-validate in K folds")
+    scoring.add_argument("--cv", type=spellings.count, metavar="K", help="cross-validate in K folds")
     add_learner_options(parser)
     inputs.add_reading_options(parser)
     add_output_options(parser, table=False)
 
 
 def run(args: argparse.Namespace) -> None:
+    test_labels = args.test_label if inputs.names_a_file(args.test_label) else None
+    inputs.check_files(args, {"-o": args.output}, args.test, test_labels)
+    if args.test_label and not args.test:
+        raise ModalsymError("--test-label names the labels of --test. Give that too.")
+    record = inputs.read_data(args.data, args)
+    inputs.labels_of(record, args.data)
+    # A mistake in the test data or the folds should show before the long part.
+    _train(args, record, _read_test(args, record) if args.test else None)
+
+
+@announcing_compilation()
+def _train(args: argparse.Namespace, record: Record, test: Record | None) -> None:
     import modalsym as ms
-    from modalsym.data.schema import Schema
     from modalsym.trees import scoring
 
-    check_output(args.output, *inputs.data_files(args), args.test, args.test_label)
-    record = inputs.read_data(args.data, args)
     labels = inputs.labels_of(record, args.data)
     model = build_model(args, inputs.is_regression(record, args.task), record.data.d)
-    # A mistake in the test data or the folds should show before the long part.
-    test = _read_test(args, Schema.of(record.data)) if args.test else None
-    folds = (
-        scoring.folds(model, record.data, labels, record.groups, args.cv, args.random_state)
-        if args.cv
-        else []
-    )
+    folds = args.cv and scoring.folds(model, record.data, labels, record.groups, args.cv, args.random_state)
 
     started = time.perf_counter()
     scoring.fit(model, record.data, labels, record.groups)
@@ -70,9 +74,8 @@ def run(args: argparse.Namespace) -> None:
         from tqdm import tqdm
 
         progress = tqdm(folds, unit="fold", delay=1, disable=None, leave=False)
-        scores["cross-validation"] = scoring.cross_validate(
-            model, record.data, labels, record.groups, progress
-        )
+        pooled = scoring.cross_validate(model, record.data, labels, record.groups, progress)
+        scores["cross-validation"] = pooled
     if test:
         scores["test"] = scoring.evaluate(model, test.data, test.labels)
     if args.json:
@@ -83,14 +86,15 @@ def run(args: argparse.Namespace) -> None:
         note("\nA score on the training data flatters a model. --cv 5 or --test DATA gives a fair one.")
 
 
-def _read_test(args: argparse.Namespace, schema: Any) -> Record:
+def _read_test(args: argparse.Namespace, training: Record) -> Record:
+    from modalsym.data.schema import Schema
+
+    schema = Schema.of(training.data)
     if inputs.names_a_file(args.label) and not args.test_label:
         raise ModalsymError(f"{args.label} labels the training data. Name the test's with --test-label.")
-    options: dict[str, Any] = {
-        name: None for name in ("id", "groups") if inputs.names_a_file(getattr(args, name))
-    }
+    options = dict.fromkeys(name for name in ("id", "groups") if inputs.names_a_file(getattr(args, name)))
     options["label"] = args.test_label or args.label
-    test = inputs.read_data(args.test, args, argparse.Namespace(schema_=schema), **options)
+    test = inputs.read_data(args.test, args, schema, **options)
     inputs.labels_of(test, args.test)
     schema.align(test.data)
     return test

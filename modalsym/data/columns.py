@@ -1,13 +1,9 @@
 """One column of a DataFrame as numbers or labels, with errors that name the cell."""
 
-import unicodedata
-import warnings
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
-from modalsym.data.limits import check_size
+from modalsym.data.labels import text_array, warn_of_lookalikes, whole_if_possible
 from modalsym.data.options import option, quoted
 from modalsym.errors import DataError
 
@@ -81,26 +77,3 @@ def label_array(column: pd.Series) -> np.ndarray:
         raise not_a_number(values)  # one stray word must not turn a measurement into classes
     warn_of_lookalikes(values.unique(), f"Column {column.name!r}")
     return text_array(values)
-
-
-def text_array(values: Iterable[object]) -> np.ndarray:
-    """NumPy's text, in which every entry takes the room of the longest."""
-    texts = list(map(str, values))
-    longest = max(map(len, texts), default=0)
-    check_size(4 * len(texts) * longest, f"{len(texts):,} labels or ids of up to {longest:,} characters")
-    return np.array(texts, str)
-
-
-def whole_if_possible(values: np.ndarray) -> np.ndarray:
-    whole = values.dtype.kind == "f" and (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
-    return values.astype(np.int64) if whole else values
-
-
-def warn_of_lookalikes(distinct: Iterable[object], owner: str) -> None:
-    """Labels keep their spelling, since `a` and `A` can be two classes, but it is often a slip."""
-    seen: dict[str, str] = {}
-    for text in map(str, distinct):
-        key = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-        if seen.setdefault(key, text) != text:
-            warnings.warn(f"{owner} has both {seen[key]!r} and {text!r}, which are kept apart.", stacklevel=2)
-            return

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modalsym.data.limits import check_padding
 from modalsym.data.names import role_of
 from modalsym.data.options import TableOptions
 from modalsym.errors import DataError
@@ -26,6 +25,9 @@ class Converted(NamedTuple):
 
 
 def convert(values: Any) -> Converted:
+    """Any container that `Dataset` takes, or what a reader has made of a file."""
+    if isinstance(values, Converted):
+        return values._replace(values=convert(values.values).values)
     if isinstance(values, str | os.PathLike):
         raise DataError(
             f"Got the text or path {str(values)[:200]!r} as data. Read a file with modalsym.read."
@@ -88,9 +90,8 @@ def _is_plain(frame: Any) -> bool:
 def _from_recordings(frames: Sequence[Any]) -> Converted:
     from modalsym.data.layouts import arrange, join_recordings
 
-    frame, options = join_recordings(
-        {f"instance {row}": own for row, own in enumerate(frames)}, TableOptions()
-    )
+    by_name = {f"instance {row}": own for row, own in enumerate(frames)}
+    frame, options = join_recordings(by_name, TableOptions())
     named = all(isinstance(name, str) for name in frames[0].columns)
     return arrange(frame, options, named=named, guess_label=False).converted
 
@@ -99,12 +100,8 @@ def from_variables(variables: Mapping[Any, Any]) -> Converted:
     """A name for each `(instances, *axes)` array, or list of `(*axes)` arrays."""
     names = [str(name) for name in variables]
     for name, own in zip(names, variables.values(), strict=True):
-        if (
-            not hasattr(own, "__len__")
-            or isinstance(own, str)
-            or getattr(own, "ndim", 1) == 0
-            or not len(own)
-        ):
+        has_rows = hasattr(own, "__len__") and not isinstance(own, str) and getattr(own, "ndim", 1) > 0
+        if not has_rows or not len(own):
             raise DataError(f"Variable {name!r} needs an array with a row per instance.")
     columns = [_real(own) if _rectangular(own) else list(map(_real, own)) for own in variables.values()]
     if not columns:
@@ -128,34 +125,6 @@ def from_variables(variables: Mapping[Any, Any]) -> Converted:
                 )
         instances.append(np.stack(cells))
     return Converted(_stack(instances), names)
-
-
-def stack_points(values: np.ndarray, instances: np.ndarray, variables: np.ndarray, points: np.ndarray) -> Any:
-    """Series from scattered values, whose three indices broadcast to them. Other points are missing."""
-    lengths = np.zeros(instances.max() + 1, np.int64)
-    np.maximum.at(lengths, instances.ravel(), points.ravel() + 1)
-    count = int(variables.max()) + 1
-    check_padding(count * lengths.sum(dtype=float), values.size, "Filling in the missing points")
-    ends = np.cumsum(count * lengths)
-    flat = np.full(ends[-1], np.nan)
-    flat[(ends - count * lengths)[instances] + variables * lengths[instances] + points] = values
-    return split_series(flat, count, lengths)
-
-
-def split_series(flat: np.ndarray, variables: int, lengths: np.ndarray) -> Any:
-    """Series stored one after another, as an array or, if their lengths differ, a list."""
-    if (lengths == lengths[0]).all():
-        return flat.reshape(len(lengths), variables, lengths[0])
-    return [part.reshape(variables, -1) for part in np.split(flat, np.cumsum(variables * lengths)[:-1])]
-
-
-def without_padding(series: np.ndarray) -> Any:
-    """Series that a format had to pad to one length, cut after their last point with a value."""
-    present = ~np.isnan(series).all(axis=1)
-    lengths = series.shape[2] - present[:, ::-1].argmax(axis=1)
-    if (lengths == lengths[0]).all():
-        return np.ascontiguousarray(series[:, :, : lengths[0]])
-    return [instance[:, :length] for instance, length in zip(series, lengths, strict=True)]
 
 
 def _rectangular(values: Any) -> bool:

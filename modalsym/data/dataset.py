@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from modalsym.data.conversion import convert
+from modalsym.data.conversion import LAYOUT, convert
 from modalsym.errors import DataError, unknown_name
 
 Rows = slice | Sequence[int] | np.ndarray
@@ -118,10 +118,7 @@ class Dataset:
     def _name(self, variables: Sequence[str]) -> None:
         names = (variables,) if isinstance(variables, str) else tuple(str(name) for name in variables)
         if len(names) != len(self.variables):
-            raise DataError(
-                f"Got {len(names)} names for {len(self.variables)} variables. "
-                "Arrays are laid out (instances, variables, *axes)."
-            )
+            raise DataError(f"Got {len(names)} names for {len(self.variables)} variables. {LAYOUT}")
         if len(set(names)) < len(names):
             raise DataError(f"The variable name {Counter(names).most_common(1)[0][0]!r} is used twice.")
         self.variables, self.named = names, True
@@ -201,7 +198,8 @@ class Dataset:
             values = self._values[stored][:, columns]
         values = np.asarray(values)
         if self.lazy:
-            self._refuse_infinite(values, np.arange(len(self))[rows], variables or range(len(self.variables)))
+            read = range(len(self.variables)) if variables is None else variables
+            self._refuse_infinite(values, np.arange(len(self))[rows], read)
         return values.astype(np.float64, copy=False)
 
     def instance(self, row: int) -> np.ndarray:

@@ -67,9 +67,8 @@ def locate(
                 f"which skips a time stamp: the usual spacing is {usual}. "
                 f"Pass {option('gaps', 'fill')} to make skipped points missing, or {as_they_come}",
             )
-        check_padding(
-            counts.sum(), len(counts), f"Filling the gap before {place(stamps, order[counts.argmax()])}"
-        )
+        widest = place(stamps, order[counts.argmax()])
+        check_padding(counts.sum(), len(counts), f"Filling the gap before {widest}")
     positions = np.empty(len(order), np.int64)
     positions[order] = _totals(counts, continues)
     return Points(positions, grid)
@@ -98,9 +97,8 @@ def _count_steps(
             uneven |= ~(np.abs(times / spacing - points) <= 2 * JITTER + DRIFT * points)
         uneven &= moves
         if not uneven.any():
-            doubt = np.abs(steps[single] - spacing).max() / np.median(
-                points[np.append(~continues[1:], True)]
-            ).clip(1)
+            last_points = points[np.append(~continues[1:], True)]
+            doubt = np.abs(steps[single] - spacing).max() / np.median(last_points).clip(1)
             return counts, _shortest_decimal(float(spacing), float(doubt)), uneven
         # One odd step drags the mean, so the blame goes by the guess.
         with np.errstate(all="ignore"):

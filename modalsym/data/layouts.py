@@ -1,34 +1,28 @@
 """A DataFrame, whether long, wide, plain or holding arrays in its cells, arranged into instances."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from modalsym.data.columns import holds_arrays, numbers, place, refuse_missing, text_array, warn_of_lookalikes
-from modalsym.data.conversion import Converted, from_variables, stack_points
+from modalsym.data.columns import holds_arrays, numbers, place, refuse_missing
+from modalsym.data.conversion import Converted, from_variables
 from modalsym.data.grids import locate
-from modalsym.data.names import role_of
-from modalsym.data.options import TableOptions, option, quoted
+from modalsym.data.labels import text_array, warn_of_lookalikes
+from modalsym.data.names import is_time_index, may_be_time, natural_key, role_of
+from modalsym.data.options import Expected, TableOptions, option, quoted
 from modalsym.data.roles import Roles, assign_roles
+from modalsym.data.series import stack_points
 from modalsym.data.wide import looks_wide, wide_series
 from modalsym.errors import DataError
 
 #: So many rows do not run 1, 2, 3, ... by chance.
 _COUNTER_ROWS = 10
 _RECORDING = "(recording)"
-
-
-class Expected(NamedTuple):
-    """What a fitted model knows, which settles what the table alone leaves open."""
-
-    d: int
-    #: Empty if the model's variables have no names.
-    variables: tuple[str, ...] = ()
+Options = TypeVar("Options", bound=TableOptions)
 
 
 class Arranged(NamedTuple):
@@ -39,11 +33,10 @@ class Arranged(NamedTuple):
     groups: pd.Series | None
 
 
-def flatten(frame: pd.DataFrame, options: TableOptions) -> tuple[pd.DataFrame, TableOptions]:
+def flatten(frame: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, Options]:
     """The frame with text for column names, and with what its index says moved into columns."""
-    frame = frame.set_axis(
-        ["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame], axis=1
-    )
+    columns = ["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame]
+    frame = frame.set_axis(columns, axis=1)
     levels = frame.index.nlevels
     if frame.index.dtype.kind in "mM" and frame.index.name is None:
         frame = frame.rename_axis("time")
@@ -51,10 +44,8 @@ def flatten(frame: pd.DataFrame, options: TableOptions) -> tuple[pd.DataFrame, T
         return frame, options
     names = [f"level_{level}" if name is None else str(name) for level, name in enumerate(frame.index.names)]
     index = frame.index.to_frame(index=False).set_axis(names, axis=1)
-    frame = pd.concat(
-        [index.loc[:, ~index.columns.isin(frame.columns)], frame.reset_index(drop=True)], axis=1
-    )
-    timed = [role_of(name) in ("time", "perhaps time") or index[name].dtype.kind in "mM" for name in names]
+    frame = pd.concat([index.loc[:, ~index.columns.isin(columns)], frame.reset_index(drop=True)], axis=1)
+    timed = [may_be_time(name) or index[name].dtype.kind in "mM" for name in names]
     if levels > 1 and options.layout in (None, "long") and options.time is None:
         time = [name for name, own in zip(names, timed, strict=True) if own or not any(timed)][-1]
         options = replace(options, time=[time], id=options.id or [name for name in names if name != time])
@@ -63,13 +54,11 @@ def flatten(frame: pd.DataFrame, options: TableOptions) -> tuple[pd.DataFrame, T
     return frame, options
 
 
-def join_recordings(
-    frames: Mapping[str, pd.DataFrame], options: TableOptions
-) -> tuple[pd.DataFrame, TableOptions]:
+def join_recordings(frames: Mapping[str, pd.DataFrame], options: Options) -> tuple[pd.DataFrame, Options]:
     """Tables of one instance each, as one long table whose ids are their names."""
     tables = {}
     for name, frame in frames.items():
-        if frame.index.dtype.kind in "mM" or role_of(str(frame.index.name)) in ("time", "perhaps time"):
+        if is_time_index(frame.index):
             frame = frame.reset_index(names=frame.index.name or "time")
         table = tables[name] = frame.rename(columns=str).rename_axis(None)
         first, model = next(iter(tables.items()))
@@ -109,9 +98,7 @@ def arrange(
             f"None of the columns {quoted(list(frame.columns))} is left as a variable. "
             f"Name the variables with {option('variables')}."
         )
-    nested = any(
-        holds_arrays(frame[name]) for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)
-    )
+    nested = any(holds_arrays(frame[name]) for name in frame.columns[frame.dtypes == np.dtype(object)])
     layout = "nested" if nested else options.layout or _layout(frame, roles, expected, guess_wide)
     names = roles.variables if named else None
     instances, first_rows = np.arange(len(frame)), np.arange(len(frame))
@@ -130,9 +117,8 @@ def arrange(
         _per_instance(frame[name], instances, first_rows, role) if name else None
         for name, role in [(roles.label, "label"), (roles.groups, "group")]
     )
-    return Arranged(
-        converted, _id_texts(frame[roles.ids].iloc[first_rows]) if roles.ids else None, labels, groups
-    )
+    ids = _id_texts(frame[roles.ids].iloc[first_rows]) if roles.ids else None
+    return Arranged(converted, ids, labels, groups)
 
 
 def _layout(frame: pd.DataFrame, roles: Roles, expected: Expected | None, guess_wide: bool) -> str:
@@ -184,14 +170,6 @@ def _table(frame: pd.DataFrame, variables: list[str]) -> np.ndarray:
         if not np.isinf(table).any():
             return np.ascontiguousarray(table)
     return np.column_stack([numbers(column) for _, column in chosen.items()])
-
-
-def natural_key(text: str) -> list[object]:
-    """A sort key under which `s2` comes before `s10`."""
-    return [
-        (len(part.lstrip("0")), part.lstrip("0"), part) if index % 2 else part
-        for index, part in enumerate(re.split(r"(\d+)", text))
-    ]
 
 
 def _id_texts(keys: pd.DataFrame) -> np.ndarray:

@@ -1,8 +1,9 @@
-"""What the name of a column says of its role. This is all that a plain DataFrame is asked."""
+"""What a name says: a column's role and unit, and its place in an order."""
 
 import functools
 import re
 import unicodedata
+from typing import Any
 
 _UNITS = {
     "ns": "ns nanosecond nanoseconds",
@@ -57,6 +58,16 @@ def role_of(name: str) -> str | None:
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(key)), None)
 
 
+def may_be_time(name: object) -> bool:
+    """Whether the name is a time's, given that a time is looked for."""
+    return role_of(str(name)) in ("time", "perhaps time")
+
+
+def is_time_index(index: Any) -> bool:
+    """Whether a pandas index holds times, by its type or its name."""
+    return index.dtype.kind in "mM" or may_be_time(index.name)
+
+
 def unit_of(name: str) -> str:
     """The unit that ends a name such as `time_ms`, or ''."""
     return UNITS.get("".join(words(name)[-1:]), "")
@@ -71,3 +82,11 @@ def in_base_unit(amount: float, unit: str) -> tuple[float, str]:
     unit = UNITS.get("_".join(words(unit)), unit)
     factor, base = _MULTIPLES.get(unit, (1, unit))
     return amount * factor, base
+
+
+def natural_key(text: str) -> list[object]:
+    """A sort key under which `s2` comes before `s10`."""
+    return [
+        (len(part.lstrip("0")), part.lstrip("0"), part) if index % 2 else part
+        for index, part in enumerate(re.split(r"(\d+)", text))
+    ]

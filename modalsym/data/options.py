@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from modalsym.errors import DataError, unknown_name
 
@@ -27,18 +28,30 @@ class TableOptions:
                 raise DataError(unknown_name(name, str(getattr(self, name)), choices))
 
 
+class Expected(NamedTuple):
+    """What a fitted model knows, which settles what the table alone leaves open."""
+
+    d: int
+    #: Empty if the model's variables have no names.
+    variables: tuple[str, ...] = ()
+
+
+def flag(name: str) -> str:
+    """An option as the command spells it."""
+    return "--" + name.replace("_", "-")
+
+
 def option(name: str, value: object = ...) -> str:
     """An option as Python and the command spell it.
 
     >>> option("layout", "long"), option("label"), option("dayfirst", False)
     ("layout='long' (--layout long)", 'label= (--label)', 'dayfirst=False (--no-dayfirst)')
     """
-    flag = name.replace("_", "-")
     if value is ...:
-        return f"{name}= (--{flag})"
+        return f"{name}= ({flag(name)})"
     if isinstance(value, bool):
-        return f"{name}={value} (--{'' if value else 'no-'}{flag})"
-    return f"{name}={value!r} (--{flag} {value})"
+        return f"{name}={value} ({flag(name if value else 'no_' + name)})"
+    return f"{name}={value!r} ({flag(name)} {value})"
 
 
 def quoted(names: Sequence[object]) -> str:

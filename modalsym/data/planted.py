@@ -52,9 +52,8 @@ def _neighbours(
         if (gaps > 0).sum() == count * (count - 1) and allowed.any(axis=1).all():
             chosen = [rng.choice(np.flatnonzero(own)) for own in allowed]
             if len(set(chosen)) == count:
-                return [tuple(map(slice, *ends)) for ends in zip(starts, stops, strict=True)], tuple(
-                    grid[chosen].T
-                )
+                boxes = [tuple(map(slice, *ends)) for ends in zip(starts, stops, strict=True)]
+                return boxes, tuple(grid[chosen].T)
 
 
 def _touching(most: int, widest: int) -> _Plant:
@@ -71,9 +70,8 @@ def _answered(widest: int) -> _Plant:
     def plant(rng: np.random.Generator, instance: np.ndarray, label: bool) -> None:
         room = widest + 3
         slots = (instance.shape[1] - room + 1) // room
-        starts = room * rng.choice(slots, rng.integers(2, min(slots, 4) + 1), replace=False) + rng.integers(
-            room
-        )
+        taken = rng.choice(slots, rng.integers(2, min(slots, 4) + 1), replace=False)
+        starts = room * taken + rng.integers(room)
         stops = starts + rng.integers(min(2, widest), widest + 1, len(starts))
         for start, stop in zip(starts, stops, strict=True):
             instance[0, start:stop] += 6

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from modalsym.data.conversion import arranged_frame
+from modalsym.data.conversion import Converted, arranged_frame
 from modalsym.data.dataset import Axis, Dataset
 from modalsym.data.limits import check_size
-from modalsym.data.names import role_of
+from modalsym.data.names import is_time_index
 from modalsym.data.options import TableOptions
 from modalsym.errors import DataError, unknown_name
 
@@ -63,8 +62,8 @@ def segments(
 
 def _recording(log: Any, variable_axis: int) -> Dataset:
     """A log as a data set of one series."""
-    if isinstance(log, pd.Series | pd.DataFrame):
-        return _timed_recording(pd.DataFrame(log))
+    if hasattr(log, "iloc"):
+        return _timed_recording(log)
     if not isinstance(log, Dataset):
         log = np.asanyarray(log)
         log = np.moveaxis(log, variable_axis, 1) if log.ndim == 2 else log[:, None] if log.ndim == 1 else log
@@ -76,9 +75,11 @@ def _recording(log: Any, variable_axis: int) -> Dataset:
     return data
 
 
-def _timed_recording(log: pd.DataFrame) -> Dataset:
-    timed = log.index.dtype.kind in "mM" or role_of(str(log.index.name)) in ("time", "perhaps time")
-    if log.index.nlevels == 1 and log.index.is_unique and not timed:
+def _timed_recording(series_or_frame: Any) -> Dataset:
+    import pandas as pd
+
+    log = pd.DataFrame(series_or_frame)
+    if log.index.nlevels == 1 and log.index.is_unique and not is_time_index(log.index):
         log = log.rename_axis(None)  # it only names the rows
     named = all(isinstance(name, str) for name in log.columns)
     # Rows are arranged by time, and a position has to stay a row of the log. So their numbers go along.
@@ -94,5 +95,4 @@ def _timed_recording(log: pd.DataFrame) -> Dataset:
         raise DataError(f"The time of row {row}, counted from 0, is out of order. Sort the log first.")
     if values.shape[1] == 1:
         raise DataError("The log has no variables besides its times and ids.")
-    axes = [grid and Axis(*grid) for grid in grids or [None]]
-    return Dataset(values[:, :-1], names[:-1] if named and names else None, axes=axes)
+    return Dataset(Converted(values[:, :-1], names[:-1] if named and names else None, grids))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from modalsym.data.dataset import Dataset
+from modalsym.data.labels import is_missing
 from modalsym.data.limits import check_size
 from modalsym.errors import DataError, unknown_name
 
@@ -89,7 +89,7 @@ class _Scene:
 
 def _labelled(labels: np.ndarray, unlabelled: Any) -> np.ndarray:
     values = np.asarray(labels)
-    known = ~(pd.isna(values) | np.ma.getmaskarray(labels))
+    known = ~(is_missing(values) | np.ma.getmaskarray(labels))
     if isinstance(unlabelled, str) and unlabelled == "auto":
         codes = values.dtype.kind in "iuf" and known.all() and not (values % 1).any()
         unlabelled = 0 if codes else "" if values.dtype.kind in "OU" else None

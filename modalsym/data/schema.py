@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from modalsym.data.conversion import LAYOUT
 from modalsym.data.dataset import Axis, Dataset, as_dataset
 from modalsym.data.names import in_base_unit
 from modalsym.errors import DataError, unknown_name
@@ -30,10 +31,7 @@ class Schema:
         """
         data = as_dataset(values)
         if data.d != self.d:
-            raise DataError(
-                f"X has {data.d} axes, but {owner} was fitted on data with {self.d}. "
-                "Arrays are laid out (instances, variables, *axes)."
-            )
+            raise DataError(f"X has {data.d} axes, but {owner} was fitted on data with {self.d}. {LAYOUT}")
         for index, (own, new) in enumerate(zip(self.axes, data.axes, strict=True)):
             if own and new and not _same_spacing(own, new):
                 raise DataError(

@@ -53,12 +53,10 @@ class DisjointSplit(BaseCrossValidator):
         if y is not None and len(y) != len(X):
             raise DataError(f"Got {len(y)} labels for {len(X)} instances.")
         positions, shape = X.positions - X.positions.min(axis=0), X.shapes[0]
-        folds = self._deal(self._blocks(positions), y)
+        folds, scaled = self._deal(self._blocks(positions), y), positions / shape
         for fold in range(self.n_splits):
             test = np.flatnonzero(folds == fold)
-            apart, _ = KDTree(positions[test] / shape).query(
-                positions / shape, p=np.inf, distance_upper_bound=1
-            )
+            apart, _ = KDTree(scaled[test]).query(scaled, p=np.inf, distance_upper_bound=1)
             train = np.flatnonzero(apart > _overlapping(shape))
             if not len(train):
                 raise DataError(

@@ -35,9 +35,8 @@ def elapsed(stamps: pd.Series, instances: np.ndarray, dayfirst: bool | None) -> 
         starts = values.groupby(instances).transform("min")
         origin = float(starts.iloc[0]) if starts.nunique() == 1 else 0.0
         return Elapsed((values - starts).to_numpy(float), origin, unit_of(str(stamps.name)))
-    readings = (
-        [stamps] if stamps.dtype.kind in "mM" else _parse(stamps.astype(str).str.strip(), instances, dayfirst)
-    )
+    typed = stamps.dtype.kind in "mM"
+    readings = [stamps] if typed else _parse(stamps.astype(str).str.strip(), instances, dayfirst)
     first, *others = (_since_start(reading, instances) for reading in readings)
     if any(other.unit != first.unit or (other.times != first.times).any() for other in others):
         row = int((readings[0] != readings[1]).to_numpy().argmax())

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from modalsym.data.conversion import Converted, without_padding
+from modalsym.data.conversion import Converted
 from modalsym.data.grids import locate
 from modalsym.data.limits import check_padding
-from modalsym.data.names import UNITS, role_of, unit_of
+from modalsym.data.names import UNITS, may_be_time, unit_of
 from modalsym.data.options import TableOptions, option, quoted
+from modalsym.data.series import without_padding
 from modalsym.errors import DataError
 
 #: So many numbered columns may well be a series, and fewer are taken for a table's `x1, x2, x3`.
@@ -43,7 +44,7 @@ def _runs(names: Sequence[str]) -> tuple[Runs, str]:
 
 
 def _names_the_axis(stem: str) -> bool:
-    return not stem or role_of(stem) in ("time", "perhaps time") or stem.casefold() in ("nm", "hz", "att")
+    return not stem or may_be_time(stem) or stem.casefold() in ("nm", "hz", "att")
 
 
 def looks_wide(names: Sequence[str]) -> bool:

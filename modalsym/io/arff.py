@@ -9,16 +9,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from modalsym.data.columns import refuse_missing, text_array
-from modalsym.data.conversion import Converted, without_padding
+from modalsym.data.columns import refuse_missing
+from modalsym.data.conversion import Converted
+from modalsym.data.dataset import Dataset
+from modalsym.data.labels import text_array
 from modalsym.data.layouts import arrange
 from modalsym.data.names import role_of
 from modalsym.data.options import option, quoted
 from modalsym.data.roles import find_columns
+from modalsym.data.series import without_padding
 from modalsym.errors import DataError
-from modalsym.io.record import Options, Record, as_data, as_record
+from modalsym.io.column_types import typed_frame
+from modalsym.io.frames import as_record
+from modalsym.io.record import Options, Record
 from modalsym.io.series_text import Runs, content_lines, declared_labels
-from modalsym.io.sheets import typed_frame
 
 _QUOTED = r"""'[^'\\]*+(?:\\.[^'\\]*+)*+'|"[^"\\]*+(?:\\.[^"\\]*+)*+\""""
 _FIELD = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
@@ -76,9 +80,8 @@ def read_arff(path: Path, options: Options) -> Record:
     if len(record.data) != len(rows):
         raise DataError(f"Each line of an ARFF file is one instance. Pass {option('layout', 'plain')}.")
     numeric = label.kind in _NUMERIC
-    labels = declared_labels(
-        columns[names.index(label.name)], numbers, None if numeric else label.classes, options
-    )
+    texts = columns[names.index(label.name)]
+    labels = declared_labels(texts, numbers, None if numeric else label.classes, options)
     return record._replace(labels=labels, numeric_target=numeric, label_name=label.name)
 
 
@@ -113,7 +116,7 @@ def _relational(runs: Runs, attribute: _Attribute, others: pd.DataFrame, options
         if own:
             refuse_missing(others[own[0]], role)
     id_texts, group_texts = (text_array(others[own[0]]) if own else None for own in (ids, groups))
-    return Record(as_data(converted), None, id_texts, group_texts)
+    return Record(Dataset(converted), None, id_texts, group_texts)
 
 
 def _stem(name: str) -> str:

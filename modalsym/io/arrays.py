@@ -1,33 +1,24 @@
-"""NumPy, MATLAB and Zarr files. Nothing in them is ever unpickled."""
+"""A file of arrays as a record: which of them are the data, its labels, ids and groups."""
 
-import math
 import os
-import zipfile
-from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from modalsym.data.columns import label_array, refuse_missing
+from modalsym.data.conversion import LAYOUT
 from modalsym.data.dataset import Dataset
-from modalsym.data.limits import check_size
+from modalsym.data.labels import is_missing, text_array, warn_of_lookalikes, whole_if_possible
 from modalsym.data.options import option, quoted
 from modalsym.data.scenes import patches
 from modalsym.errors import DataError, unknown_name
-from modalsym.io.failures import library_errors, naming
-from modalsym.io.record import Options, Record, has_labels
-
-#: A .npy file larger than this is mapped into memory, and read in chunks when needed.
-MAP_ABOVE = 2**28
-#: The arrays of a file by name, each read only if it is called for.
-Arrays = Mapping[str, Callable[[], Any]]
+from modalsym.io.array_files import ARRAY_SUFFIXES, Arrays, open_arrays
+from modalsym.io.failures import naming
+from modalsym.io.record import Options, Record, has_labels, refuse_other_options
 
 
 def read_arrays(path: Path, options: Options) -> Record:
-    arrays = _open(path)
+    arrays = open_arrays(path)
     name = _choose(arrays, options.array, ("x", "data"))
     if name is None and len(arrays) != 1:
         raise DataError(
@@ -37,38 +28,64 @@ def read_arrays(path: Path, options: Options) -> Record:
     values = arrays[name]()
     others = {key: load for key, load in arrays.items() if key != name}
     labels = _companion(others, options.label, ("y", "labels", "label", "target"), options)
-    variables = _companion(others, None, ("variables", "channels"), options)
-    names = (
-        _flat(variables).tolist() if variables is not None and _flat(variables).dtype.kind == "U" else None
-    )
+    variables = _variables(_companion(others, None, ("variables", "channels"), options))
     is_map = labels is not None and labels.ndim == 2 and min(labels.shape) > 1
     if labels is not None and is_map and _is_one_hot(labels):
         raise DataError("The labels have a column per class. Save one for each instance: y.argmax(axis=1).")
     for_images = labels is None and options.expected is not None and options.expected.d == 2
     if values.ndim == 3 and (is_map or for_images):
-        data, classes = patches(values, labels, size=options.patch_size, band_axis=options.band_axis)
-        assert data.positions is not None
-        pixels = np.array(
-            [f"{row}/{column}" for row, column in (data.positions + options.patch_size // 2).tolist()]
-        )
-        return Record(Dataset(data, names), classes, pixels)
-    data = Dataset(values, names)
-    y: np.ndarray | None = None
-    if labels is not None:
-        column = pd.Series(_per_instance(labels, "labels", data)).rename_axis("instance")
-        y = label_array(column) if has_labels(column, options) else None
+        return _scene_record(values, variables, labels, options)
+    data = Dataset(values, variables)
     ids = _names(_companion(others, options.id, (), options), "id", data)
     groups = _names(_companion(others, options.groups, (), options), "group", data)
-    return Record(data, y, ids, groups)
+    return Record(data, _labels(labels, data, options), ids, groups)
+
+
+def _scene_record(cube: Any, variables: list[str] | None, labels: Any, options: Options) -> Record:
+    """A patch for each labelled pixel, whose place is its id."""
+    refuse_other_options(options, ("array", "label", "patch_size", "band_axis"), "a scene")
+    data, classes = patches(cube, labels, options.patch_size, options.band_axis, variables=variables)
+    assert data.positions is not None
+    pixels = data.positions + options.patch_size // 2
+    return Record(data, classes, np.array([f"{row}/{column}" for row, column in pixels.tolist()]))
+
+
+def _variables(array: np.ndarray | None) -> list[str] | None:
+    names = None if array is None else _flat(array)
+    return names.tolist() if names is not None and names.dtype.kind == "U" else None
+
+
+def _labels(array: np.ndarray | None, data: Dataset, options: Options) -> np.ndarray | None:
+    """Integers where all are whole, floats, truth values or text."""
+    if array is None:
+        return None
+    labels = _per_instance(array, "label", data)
+    if not has_labels(is_missing(labels), "instance {}".format, options):
+        return None
+    if labels.dtype.kind in "cmMV":
+        raise DataError(f"The labels are {labels.dtype}, and must be real numbers or text.")
+    if labels.dtype.kind == "f":
+        if np.isinf(labels).any():
+            raise DataError(f"The label is infinite in instance {np.isinf(labels).argmax()}.")
+        return whole_if_possible(labels.astype(np.float64))
+    if labels.dtype.kind in "biu":
+        return (
+            labels.astype(np.int64)
+            if np.can_cast(labels.dtype, np.int64) and labels.dtype != bool
+            else labels
+        )
+    warn_of_lookalikes(dict.fromkeys(labels.tolist()), "The array of labels")
+    return text_array(labels.tolist())
 
 
 def _names(array: np.ndarray | None, role: str, data: Dataset) -> np.ndarray | None:
-    """The id, or the group, of each instance as text."""
+    """The id, or the group, of each instance as text. MATLAB's 3.0 is 3."""
     if array is None:
         return None
-    names = _per_instance(array, f"{role}s", data)
-    refuse_missing(pd.Series(names).rename_axis("instance"), role)
-    return names.astype(str)
+    names = _per_instance(array, role, data)
+    if (missing := is_missing(names)).any():
+        raise DataError(f"The {role} is missing in instance {missing.argmax()}.")
+    return whole_if_possible(names).astype(str)
 
 
 def _is_one_hot(labels: np.ndarray) -> bool:
@@ -88,9 +105,9 @@ def _choose(arrays: Arrays, wanted: Any, usual: tuple[str, ...]) -> str | None:
 
 def _companion(arrays: Arrays, wanted: Any, usual: tuple[str, ...], options: Options) -> np.ndarray | None:
     """An array that goes with the data: one of the same file, or the only one of another."""
-    if isinstance(wanted, str | os.PathLike) and Path(wanted).suffix.lower() in ARRAY_OPENERS:
+    if isinstance(wanted, str | os.PathLike) and Path(wanted).suffix.lower() in ARRAY_SUFFIXES:
         with naming(wanted):
-            own = _open(Path(wanted))
+            own = open_arrays(Path(os.path.expanduser(wanted)))
             name = next(iter(own)) if len(own) == 1 else _choose(own, None, usual)
             if name is None:
                 raise DataError(f"The file should hold one array, and has {quoted(list(own))}.")
@@ -115,101 +132,7 @@ def _flat(array: np.ndarray) -> np.ndarray:
 def _per_instance(array: np.ndarray, role: str, data: Dataset) -> np.ndarray:
     if array.size != len(data) or max(array.shape, default=1) != len(data):
         raise DataError(
-            f"The {role} have shape {array.shape}, and the data has shape {data.shape}. Arrays are laid out "
-            "(instances, variables, *axes), and need one label for each instance."
+            f"The {role}s have shape {array.shape}, and the data has shape {data.shape}. {LAYOUT} "
+            f"There must be one {role} for each instance."
         )
     return _flat(array)
-
-
-def _open(path: Path) -> Arrays:
-    kind, opener = ARRAY_OPENERS[path.suffix.lower()]
-    path.stat()
-
-    def guarded(load: Callable[[], Any]) -> Any:
-        with library_errors(kind):
-            return load()
-
-    return {name: partial(guarded, load) for name, load in guarded(partial(opener, path)).items()}
-
-
-def _npy_size(file: IO[bytes], stored: int) -> int:
-    """The bytes of an array, once its header has been checked against the `stored` size."""
-    old = np.lib.format.read_magic(file) == (1, 0)
-    shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(
-        file
-    )
-    if dtype.hasobject:
-        raise DataError(
-            "An array holds Python objects, which only pickle can read, and pickle can run any code. "
-            "Save numbers or fixed-width text, as in y.astype(str)."
-        )
-    # An empty array of a billion rows takes no bytes in the file, but its rows would be counted out later.
-    size = math.prod(shape) * dtype.itemsize
-    if size > stored - file.tell() or size <= 0:
-        raise DataError(
-            f"The header claims an array of shape {shape}, and {stored - file.tell():,} bytes follow it. "
-            "The array is empty, cut off or damaged."
-        )
-    return size
-
-
-def _open_npy(path: Path) -> Arrays:
-    with path.open("rb") as file:
-        size = _npy_size(file, path.stat().st_size)
-    return {
-        path.stem: partial(np.load, path, mmap_mode="r" if size > MAP_ABOVE else None, allow_pickle=False)
-    }
-
-
-def _open_npz(path: Path) -> Arrays:
-    def load(member: zipfile.ZipInfo) -> np.ndarray:
-        with zipfile.ZipFile(path) as archive, archive.open(member) as file:
-            check_size(
-                _npy_size(file, member.file_size), f"The array {member.filename.removesuffix('.npy')!r}"
-            )
-            file.seek(0)
-            return np.lib.format.read_array(file, allow_pickle=False)
-
-    with zipfile.ZipFile(path) as archive:
-        return {member.filename.removesuffix(".npy"): partial(load, member) for member in archive.infolist()}
-
-
-def _open_mat(path: Path) -> Arrays:
-    import scipy.io
-
-    def load(name: str, shape: tuple[int, ...], kind: str) -> np.ndarray:
-        if kind in ("struct", "object", "sparse", "function", "opaque"):
-            raise DataError(f"{name!r} is a MATLAB {kind}. Save its numbers as a full array of their own.")
-        width = {"int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "single": 4}.get(kind, 8)
-        check_size(width * math.prod(shape), f"The array {name!r} of shape {shape}")
-        array = scipy.io.loadmat(path, variable_names=[name])[name]
-        return array.ravel() if kind == "cell" and 1 in array.shape else array
-
-    if scipy.io.matlab.matfile_version(path)[0] == 2:
-        raise DataError("MATLAB files of version 7.3 are not read. Save it again with save(..., '-v7').")
-    return {name: partial(load, name, shape, kind) for name, shape, kind in scipy.io.whosmat(path)}
-
-
-def _open_zarr(path: Path) -> Arrays:
-    try:
-        import zarr
-    except ImportError:
-        raise DataError("Reading a Zarr store needs: pip install 'modalsym[dask]'.") from None
-
-    def checked(array: Any) -> Any:
-        # The values stay on disk, but every use keeps something for each instance.
-        check_size(8 * max(array.shape[:1], default=1), f"Numbering the instances of shape {array.shape}")
-        check_size(8 * math.prod(array.shape[1:]), f"One instance of shape {array.shape[1:]}")
-        return array
-
-    store: Any = zarr.open(str(path.resolve()), mode="r")
-    members = dict(store.arrays()) if hasattr(store, "arrays") else {path.stem: store}
-    return {name: partial(checked, array) for name, array in sorted(members.items())}
-
-
-ARRAY_OPENERS: dict[str, tuple[str, Callable[[Path], Arrays]]] = {
-    ".npy": ("NumPy", _open_npy),
-    ".npz": ("NumPy", _open_npz),
-    ".mat": ("MATLAB", _open_mat),
-    ".zarr": ("Zarr", _open_zarr),
-}

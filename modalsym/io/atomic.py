@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +15,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         yield given
         return
     target = given.resolve()  # a link stays a link
-    draft = target.with_name(f".{uuid.uuid4().hex}{given.suffix}")
+    draft = target.with_name(f".{os.urandom(16).hex()}{given.suffix}")
     try:
         draft.touch(exist_ok=False)
         if target.exists():

@@ -2,19 +2,17 @@
 
 import unicodedata
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
-from modalsym.data.layouts import arrange, join_recordings, natural_key
 from modalsym.data.limits import check_size
+from modalsym.data.names import natural_key
 from modalsym.data.options import option, quoted
 from modalsym.errors import DataError
 from modalsym.io.failures import naming
-from modalsym.io.frames import for_columns
 from modalsym.io.images import IMAGE_SUFFIXES, read_images
-from modalsym.io.record import Options, Record, as_record
-from modalsym.io.tables import TABLE_READERS
+from modalsym.io.record import Options, Record
+from modalsym.io.tables import TABLE_SUFFIXES, read_table
 
 _NOTES = ("readme", "license", "licence", "thumbs", "desktop")
 
@@ -28,7 +26,7 @@ def read_folder(folder: Path, options: Options) -> Record:
             f"The folder has both images ({images[0]}) and tables ({table}). Keep one kind in it."
         )
     record = Record(read_images(paths, options)) if images else _read_recordings(paths, options)
-    if "/" in next(iter(paths)) and (options.label is None or record.labels is None):
+    if _in_classes(paths) and (options.label is None or record.labels is None):
         record = record._replace(labels=np.array([name.partition("/")[0] for name in paths]))
     return record._replace(ids=np.array(list(paths)))
 
@@ -47,10 +45,9 @@ def _instance_files(folder: Path) -> dict[str, Path]:
     """The files by their path within the folder, in natural order."""
     entries = _entries(folder)
     classes = [path for path in entries if path.is_dir()]
-    readable = IMAGE_SUFFIXES | set(TABLE_READERS)
-    if classes and (
-        loose := [path.name for path in entries if path.is_file() and path.suffix.lower() in readable]
-    ):
+    readable = IMAGE_SUFFIXES | set(TABLE_SUFFIXES)
+    loose = [path.name for path in entries if path.is_file() and path.suffix.lower() in readable]
+    if classes and loose:
         raise DataError(
             f"The files {quoted(loose)} lie beside the class folders, and so have no class. Move them."
         )
@@ -77,13 +74,14 @@ def _read_recordings(paths: dict[str, Path], options: Options) -> Record:
             f"{option('layout')} do not apply."
         )
     check_size(sum(path.stat().st_size for path in paths.values()), "The files")
+    from modalsym.io.frames import recordings_record  # it needs pandas, which images do not
+
     tables = {}
     for name, path in paths.items():
         with naming(name):
-            tables[name] = TABLE_READERS[path.suffix.lower()](path, options)
-    frame, long_options = join_recordings({name: table.frame for name, table in tables.items()}, options)
-    options = for_columns(cast(Options, long_options), list(frame.columns))
-    in_classes = "/" in next(iter(paths))
-    named = next(iter(tables.values())).named
-    arranged = arrange(frame, options, options.expected, named=named, guess_label=not in_classes)
-    return as_record(arranged, options)
+            tables[name] = read_table(path, options)
+    return recordings_record(tables, options, guess_label=not _in_classes(paths))
+
+
+def _in_classes(paths: dict[str, Path]) -> bool:
+    return "/" in next(iter(paths))

@@ -11,7 +11,7 @@ from modalsym.data.dataset import Dataset
 from modalsym.data.limits import check_size
 from modalsym.errors import DataError, LimitError
 from modalsym.io.failures import library_errors, naming
-from modalsym.io.record import Options
+from modalsym.io.record import Options, refuse_other_options
 
 _FORMATS = {
     ".png": "PNG",
@@ -32,6 +32,7 @@ _COLOURS = ["red", "green", "blue"]
 
 def read_images(paths: Mapping[str, Path], options: Options) -> Dataset:
     """Images by name. If any has colour or transparency, or the model uses them, all get those variables."""
+    refuse_other_options(options, (), "images")
     wanted = options.expected.variables if options.expected else ()
     colour, alpha, size = "red" in wanted, "alpha" in wanted, 0
     depths: dict[bool, str] = {}
@@ -53,12 +54,8 @@ def read_images(paths: Mapping[str, Path], options: Options) -> Dataset:
         with naming(name), library_errors("image"), _open(path) as image:
             instances.append(_pixels(image, mode))
     names = (_COLOURS if colour else ["gray"]) + ["alpha"] * alpha
-    if (
-        mode
-        and alpha
-        and "alpha" not in wanted
-        and all((instance[-1] == 255).all() for instance in instances)
-    ):
+    spare_alpha = mode and alpha and "alpha" not in wanted
+    if spare_alpha and all((instance[-1] == 255).all() for instance in instances):
         names, instances = names[:-1], [instance[:-1] for instance in instances]
     return Dataset(instances, names if mode else ["gray"])
 

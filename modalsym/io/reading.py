@@ -1,33 +1,31 @@
 """Data files, read into a `Dataset` and its labels."""
 
+from __future__ import annotations
+
 import codecs
 import os
-from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from modalsym.data.dataset import Dataset
-from modalsym.data.layouts import Expected
-from modalsym.data.options import TableOptions, option
+from modalsym.data.options import Expected, TableOptions
 from modalsym.data.schema import Schema
 from modalsym.errors import DataError, unknown_name
-from modalsym.io.arff import read_arff
-from modalsym.io.arrays import ARRAY_OPENERS, read_arrays
+from modalsym.io.array_files import ARRAY_SUFFIXES
+from modalsym.io.arrays import read_arrays
 from modalsym.io.failures import naming
-from modalsym.io.folders import read_folder
-from modalsym.io.frames import table_record
-from modalsym.io.images import IMAGE_SUFFIXES, read_images
-from modalsym.io.record import Options, Record
-from modalsym.io.sheets import Table
-from modalsym.io.tables import TABLE_READERS
+from modalsym.io.record import Options, Record, Table, refuse_other_options
+from modalsym.io.tables import TABLE_SUFFIXES, frame_table, read_table
 from modalsym.io.ts import read_ts
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-_DEFAULTS = {field.name: field.default for field in fields(Options) if field.name != "expected"}
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+_OPTIONS = [field.name for field in fields(Options) if field.name != "expected"]
 _COLUMN_OPTIONS = {field.name for field in fields(TableOptions)}
 _TABLE_OPTIONS = _COLUMN_OPTIONS | {"header", "skip", "sep", "decimal", "encoding", "sheet"}
 
@@ -61,6 +59,7 @@ def read(path: Source, **options: Any) -> tuple[Dataset, np.ndarray | None]:
     patch_size, band_axis
         The side of a cube's patches (5), and the axis of its bands (the last).
 
+    >>> import pandas as pd
     >>> log = pd.DataFrame({"id": list("aabb"), "time_s": [0, 2, 0, 2], "temp": [36, 37, 39, 40]})
     >>> X, y = read(log.assign(label=["well", "well", "ill", "ill"]))
     >>> X, X.axes, y.tolist()
@@ -76,28 +75,25 @@ def read_record(path: Source, *, schema: Schema | None = None, **options: Any) -
     `schema` is that of the fitted model that the data is for. It settles the layout, and other columns
     than the model's are passed over, as are labels that are absent and options for another format.
 
+    >>> import pandas as pd
     >>> read_record(pd.DataFrame({"id": ["p", "q"], "age": [31, 58]})).ids.tolist()
     ['p', 'q']
     """
-    for name in options.keys() - _DEFAULTS.keys():
-        raise DataError(unknown_name("option", name, _DEFAULTS))
+    for name in options.keys() - _OPTIONS:
+        raise DataError(unknown_name("option", name, _OPTIONS))
     given = {name: value for name, value in options.items() if value is not None}
     if "encoding" in given:
         given["encoding"] = _encoding(given["encoding"])
     expected = Expected(schema.d, schema.variables if schema.named else ()) if schema else None
     settings = Options(**given, expected=expected)
-    if isinstance(path, pd.DataFrame):
-        return table_record(Table(path), settings)
-    if not isinstance(path, str | os.PathLike):
+    if isinstance(path, str | os.PathLike):
+        with naming(path):
+            return _read_file(Path(os.path.expanduser(path)), settings)
+    import pandas as pd
+
+    if not isinstance(path, pd.DataFrame):
         raise DataError(f"read takes a path or a DataFrame, and got {type(path).__name__}. See Dataset.")
-    with naming(path):
-        file = Path(os.path.expanduser(path))
-        file.stat()
-        reader, accepted = _reader(file)
-        for name, value in given.items():
-            if name not in accepted and schema is None and value != _DEFAULTS[name]:
-                raise DataError(f"{option(name)} does not apply to this kind of file.")
-        return reader(file, settings)
+    return _table_record(frame_table(path, settings), settings)
 
 
 def _encoding(name: str) -> str:
@@ -108,29 +104,42 @@ def _encoding(name: str) -> str:
     return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
 
 
-def _reader(path: Path) -> tuple[Callable[[Path, Options], Record], set[str]]:
-    """The reader of a file, and the options that it takes."""
+def _read_file(path: Path, options: Options) -> Record:
+    """A reader that needs pandas, Arrow or Pillow is imported only for a file of its kind."""
+
+    def takes(*names: str) -> None:
+        refuse_other_options(options, names, "this kind of file")
+
+    path.stat()
     suffix = path.suffix.lower()
-    if suffix in ARRAY_OPENERS:
-        return read_arrays, {"array", "label", "id", "groups", "patch_size", "band_axis"}
+    if suffix in ARRAY_SUFFIXES:
+        takes("array", "label", "id", "groups", "patch_size", "band_axis")
+        return read_arrays(path, options)
     if path.is_dir():
-        return read_folder, _TABLE_OPTIONS
+        from modalsym.io.folders import read_folder
+
+        takes(*_TABLE_OPTIONS)
+        return read_folder(path, options)
+    if suffix in TABLE_SUFFIXES:
+        takes(*_TABLE_OPTIONS)
+        return _table_record(read_table(path, options), options, suffix)
     if suffix == ".ts":
-        return read_ts, {"gaps", "dayfirst", "encoding"}
+        takes("gaps", "dayfirst", "encoding")
+        return read_ts(path, options)
     if suffix == ".arff":
-        return read_arff, _COLUMN_OPTIONS | {"encoding"}
-    if suffix in TABLE_READERS:
-        return _read_table, _TABLE_OPTIONS
+        from modalsym.io.arff import read_arff
+
+        takes(*_COLUMN_OPTIONS, "encoding")
+        return read_arff(path, options)
+    from modalsym.io.images import IMAGE_SUFFIXES, read_images
+
     if suffix in IMAGE_SUFFIXES:
-        return _read_image, set()
-    known = " ".join([".ts", ".arff", *TABLE_READERS, *ARRAY_OPENERS])
+        return Record(read_images({path.name: path}, options), ids=np.array([path.name]))
+    known = " ".join([".ts", ".arff", *TABLE_SUFFIXES, *ARRAY_SUFFIXES])
     raise DataError(f"Files that end in {suffix!r} are not read. Use an image, a folder or one of: {known}")
 
 
-def _read_table(path: Path, options: Options) -> Record:
-    suffix = path.suffix.lower()
-    return table_record(TABLE_READERS[suffix](path, options), options, suffix)
+def _table_record(table: Table, options: Options, suffix: str = "") -> Record:
+    from modalsym.io.frames import table_record
 
-
-def _read_image(path: Path, options: Options) -> Record:
-    return Record(read_images({path.name: path}, options), ids=np.array([path.name]))
+    return table_record(table, options, suffix)

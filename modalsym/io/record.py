@@ -1,17 +1,19 @@
 """What the readers take and give."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
-import pandas as pd
 
-from modalsym.data.columns import label_array, refuse_missing, text_array
-from modalsym.data.conversion import Converted
-from modalsym.data.dataset import Axis, Dataset
-from modalsym.data.layouts import Arranged, Expected
-from modalsym.data.options import Names, TableOptions, option
+from modalsym.data.dataset import Dataset
+from modalsym.data.options import Expected, Names, TableOptions, option
 from modalsym.errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,21 @@ class Options(TableOptions):
     expected: Expected | None = None
 
     def skipped_rows(self) -> set[int]:
-        rows = self.skip.split(",") if isinstance(self.skip, str) else np.ravel(self.skip or [])
+        rows = (
+            self.skip.split(",")
+            if isinstance(self.skip, str)
+            else np.ravel([] if self.skip is None else self.skip)
+        )
         try:
             return {int(row) for row in rows}
         except ValueError:
             raise DataError(f"{option('skip')} takes row numbers, and got {self.skip!r}.") from None
+
+
+class Table(NamedTuple):
+    #: Indexed by row number. Without a header the columns are "1", "2", ...
+    frame: pd.DataFrame
+    named: bool = True
 
 
 class Record(NamedTuple):
@@ -52,30 +64,21 @@ class Record(NamedTuple):
     label_name: str | None = None
 
 
-def as_data(converted: Converted) -> Dataset:
-    values, variables, grids = converted
-    return Dataset(
-        values, variables, axes=[Axis(*grid) if grid else None for grid in grids] if grids else None
-    )
+def has_labels(missing: np.ndarray, place: Callable[[int], str], options: Options, name: str = "") -> bool:
+    """Whether every instance has its label. New data for a model may leave some or all of them open.
+
+    `place` says where an instance is in the file, and `name` is that of the labels' column.
+    """
+    if missing.any() and not missing.all() and not options.expected:
+        column = f" (column {name!r})" if name else ""
+        raise DataError(f"The label{column} is missing in {place(int(missing.argmax()))}.")
+    return not missing.any()
 
 
-def as_record(arranged: Arranged, options: Options) -> Record:
-    converted, ids, labels, groups = arranged
-    if groups is not None:
-        refuse_missing(groups, "group")
-    return Record(
-        as_data(converted),
-        label_array(labels) if labels is not None and has_labels(labels, options) else None,
-        ids,
-        None if groups is None else text_array(groups),
-        label_name=None if labels is None else str(labels.name),
-    )
-
-
-def has_labels(labels: pd.Series, options: Options) -> bool:
-    """Whether every instance has its label. New data for a model may leave some or all of them open."""
-    missing = labels.isna()
-    if missing.all() or (missing.any() and options.expected):
-        return False
-    refuse_missing(labels, "label")
-    return True
+def refuse_other_options(options: Options, accepted: Collection[str], kind: str) -> None:
+    """An option that would do nothing is a mistake, except in a model's data: it may be one of its training's."""
+    for field in () if options.expected else fields(options):
+        if field.name not in accepted and not np.array_equal(
+            getattr(options, field.name), cast(Any, field.default)
+        ):
+            raise DataError(f"{option(field.name)} does not apply to {kind}.")

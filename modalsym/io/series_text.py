@@ -1,22 +1,19 @@
-"""Series written as runs of comma-separated numbers, as `.ts` and `.arff` files hold them."""
+"""Series written as runs of comma-separated numbers, as `.ts` and `.arff` files hold them.
+
+A header can be refused without numba, and plain decimals need no Arrow, so both are imported on first use.
+"""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from modalsym.data.columns import text_array, warn_of_lookalikes
+from modalsym.data.labels import text_array, warn_of_lookalikes
 from modalsym.data.limits import check_size
 from modalsym.data.options import quoted
 from modalsym.errors import DataError
-from modalsym.io.cells import parse_cells
 from modalsym.io.record import Options, has_labels
-from modalsym.io.scanning import scan_runs
 
 #: Text is parsed in batches of this many characters, which stay in the processor's cache.
 BATCH = 2**18
@@ -61,6 +58,8 @@ class Runs:
         return np.concatenate(self._values), np.concatenate(self._lengths), np.concatenate(self._widths)
 
     def _parse(self) -> None:
+        from modalsym.io.scanning import scan_runs
+
         text = self._separator.join([*self._waiting, ""])
         widths = np.array([row.count(self._separator) + 1 for row in self._waiting])
         values, ends = scan_runs(text, self._separator) or self._parse_any_spelling(text, widths)
@@ -72,6 +71,11 @@ class Runs:
         self._waiting, self._characters = [], 0
 
     def _parse_any_spelling(self, text: str, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        from modalsym.io.cells import parse_cells
+
         lists = pc.split_pattern(pa.array(text.split(self._separator)[:-1], pa.large_string()), ",")
         ends = lists.offsets.to_numpy()[1:]
         values, unread = parse_cells(lists.values)
@@ -99,19 +103,27 @@ def declared_labels(
     texts: Sequence[str], lines: Sequence[int], classes: Sequence[str] | None, options: Options
 ) -> np.ndarray | None:
     """Labels as their header declares them: among `classes`, any text if it is empty, or numbers for None."""
-
-    def complete(column: Any) -> bool:
-        return has_labels(pd.Series(column, pd.Index(lines, name="line")), options)
-
-    if classes is None:
-        values, unread = parse_cells(pa.array(texts, pa.large_string()))
-        if (bad := unread | np.isinf(values)).any():
-            row = bad.argmax()
-            raise DataError(f"The target {quoted([texts[row]])} in line {lines[row]} is not a finite number.")
-        return values if complete(values) else None
-    distinct = {text: unicodedata.normalize("NFC", text) for text in dict.fromkeys(texts)}
-    if distinct.keys() & {"?", ""} and not complete([None if text in "?" else text for text in texts]):
+    values = None if classes is not None else _targets(texts, lines)
+    missing = np.array([text in ("?", "") for text in texts]) if values is None else np.isnan(values)
+    if not has_labels(missing, lambda row: f"line {lines[row]}", options):
         return None
+    return values if classes is None else _classes(texts, lines, classes)
+
+
+def _targets(texts: Sequence[str], lines: Sequence[int]) -> np.ndarray:
+    import pyarrow as pa
+
+    from modalsym.io.cells import parse_cells
+
+    values, unread = parse_cells(pa.array(texts, pa.large_string()))
+    if (bad := unread | np.isinf(values)).any():
+        row = bad.argmax()
+        raise DataError(f"The target {quoted([texts[row]])} in line {lines[row]} is not a finite number.")
+    return values
+
+
+def _classes(texts: Sequence[str], lines: Sequence[int], classes: Sequence[str]) -> np.ndarray:
+    distinct = {text: unicodedata.normalize("NFC", text) for text in dict.fromkeys(texts)}
     # A .ts header separates its classes with spaces, so a class of two words is two entries there.
     listed = f" {unicodedata.normalize('NFC', ' '.join(classes))} ".casefold()
     for text, label in distinct.items():

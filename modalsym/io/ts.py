@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from modalsym.data.conversion import Converted, split_series, stack_points
-from modalsym.data.grids import locate
+from modalsym.data.conversion import Converted
+from modalsym.data.dataset import Dataset
 from modalsym.data.options import quoted
+from modalsym.data.series import split_series, stack_points
 from modalsym.errors import DataError
-from modalsym.io.record import Options, Record, as_data
+from modalsym.io.record import Options, Record
 from modalsym.io.series_text import Runs, content_lines, declared_labels
 
 Header = dict[str, list[str]]
@@ -34,21 +34,20 @@ def read_ts(path: Path, options: Options) -> Record:
             if not colon or (stamped and label.endswith(")") and "(" not in label):
                 raise DataError(f"Line {number} does not end with a colon and a label. Is the file cut off?")
             labels.append(label.strip())
-        runs.add(number, _stamped_runs(line, number, stamps) if stamped else line)
+        row = _stamped_runs(line, number, stamps) if stamped else line
+        if not runs.lines:
+            _check_claims(header, row, number)
+        runs.add(number, row)
     values, lengths, widths = runs.finish()
     lengths = lengths.reshape(-1, runs.same_width(widths))
-    _check_claims(header, lengths, runs.lines)
-    y = (
-        declared_labels(labels, runs.lines, None if numeric else header["classlabel"][1:], options)
-        if labelled
-        else None
+    if _flag(header, "equallength"):
+        _require_equal(lengths, runs.lines)
+    classes = None if numeric else header.get("classlabel", [])[1:]
+    y = declared_labels(labels, runs.lines, classes, options) if labelled else None
+    series = (
+        _on_grid(values, lengths, stamps, runs.lines, options) if stamped else _stack_runs(values, lengths)
     )
-    converted = (
-        _on_grid(values, lengths, stamps, runs.lines, options)
-        if stamped
-        else Converted(_stack_runs(values, lengths))
-    )
-    return Record(as_data(converted), y, numeric_target=numeric)
+    return Record(Dataset(series), y, numeric_target=numeric)
 
 
 def _header(lines: Iterator[tuple[int, str]]) -> Header:
@@ -74,28 +73,28 @@ def _flag(header: Header, tag: str) -> bool:
     return word == "true"
 
 
-def _check_claims(header: Header, lengths: np.ndarray, lines: list[int]) -> None:
-    """The header's sizes only check the data; nothing is allocated from them.
+def _check_claims(header: Header, row: str, number: int) -> None:
+    """The header's sizes only check the first row; nothing is allocated from them.
 
     @univariate and @missing are not checked, since published files get them wrong.
     """
+    variables, points = row.count(":") + 1, row.partition(":")[0].count(",") + 1
     claimed = " ".join(header.get("dimensions", header.get("dimension", [])))
-    if claimed and claimed != str(lengths.shape[1]):
+    if claimed and claimed != str(variables):
+        raise DataError(f"The header says @dimensions {claimed[:30]}, and line {number} has {variables}.")
+    claimed = " ".join(header.get("serieslength", []))
+    if _flag(header, "equallength") and claimed and claimed != str(points):
         raise DataError(
-            f"The header says @dimensions {claimed[:30]}, and line {lines[0]} has {lengths.shape[1]}."
+            f"The header says @seriesLength {claimed[:30]}, and line {number} has {points} points."
         )
-    if _flag(header, "equallength"):
-        claimed = " ".join(header.get("serieslength", []))
-        if claimed and claimed != str(lengths[0, 0]):
-            raise DataError(
-                f"The header says @seriesLength {claimed[:30]}, "
-                f"and line {lines[0]} has {lengths[0, 0]} points."
-            )
-        for row, variable in np.argwhere(lengths != lengths[0, 0])[:1]:
-            raise DataError(
-                f"The header says @equalLength true, but line {lines[row]} has {lengths[row, variable]} "
-                f"points in variable {variable + 1}, and the first series has {lengths[0, 0]}."
-            )
+
+
+def _require_equal(lengths: np.ndarray, lines: list[int]) -> None:
+    for row, variable in np.argwhere(lengths != lengths[0, 0])[:1]:
+        raise DataError(
+            f"The header says @equalLength true, but line {lines[row]} has {lengths[row, variable]} "
+            f"points in variable {variable + 1}, and the first series has {lengths[0, 0]}."
+        )
 
 
 def _stack_runs(values: np.ndarray, lengths: np.ndarray) -> Any:
@@ -137,6 +136,10 @@ def _stamped_runs(line: str, number: int, stamps: list[str]) -> str:
 def _on_grid(
     values: np.ndarray, lengths: np.ndarray, stamps: list[str], lines: list[int], options: Options
 ) -> Converted:
+    import pandas as pd
+
+    from modalsym.data.grids import locate
+
     instances, variables, _ = _scatter(lengths)
     times: pd.Series = pd.Series(stamps, pd.Index(np.array(lines)[instances], name="line"), name="time")
     if times.str.fullmatch(r"-?[0-9]{1,18}").all():

@@ -5,8 +5,6 @@ import pickle
 from collections.abc import Callable
 from typing import Any
 
-import joblib
-
 #: By name. `register_feature` fills it.
 USER_FUNCTIONS: dict[str, Callable[[Any], float]] = {}
 
@@ -26,6 +24,8 @@ class Portable:
         return 1 << 20
 
     def __reduce__(self) -> tuple[Any, ...]:
+        import joblib
+
         # A function that cannot travel must not stop the tasks that do not use it. One that does use
         # it fails on the worker, with the function's name.
         packed = {}

@@ -14,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from modalsym.checking.checker import check_many
 from modalsym.data.dataset import Dataset
-from modalsym.data.splitting import seeded_folds
+from modalsym.data.labels import respelled
 from modalsym.errors import DataError
 from modalsym.trees.rules import Rule
 from modalsym.trees.targets import checked_labels, numeric_values
@@ -42,19 +42,6 @@ def model_labels(model: Any, y: Any, count: int) -> np.ndarray:
         listed = ", ".join(map(repr, unknown[:5])) + ", ..." * (len(unknown) > 5)
         warnings.warn(f"The model never saw the label {listed}, so it gets those wrong.", stacklevel=2)
     return np.array(spelled, object)
-
-
-def respelled(labels: Iterable[Any], classes: Sequence[Any]) -> list[Any]:
-    """Each label as the class that it is, or that is the same number or truth value; or else as it was."""
-    exact, alike = {label: label for label in classes}, {_spelling(label): label for label in classes}
-    return [exact[label] if label in exact else alike.get(_spelling(label), label) for label in labels]
-
-
-def _spelling(label: Any) -> Any:
-    try:
-        return label if isinstance(label, int) else float(label)
-    except (TypeError, ValueError):
-        return {"true": True, "false": False}.get(str(label).lower(), label)
 
 
 def score(model: Any, y: Any, predicted: np.ndarray) -> Scores:
@@ -99,6 +86,8 @@ def fit(model: Any, X: Any, y: Any, groups: np.ndarray | None) -> Any:
 
 def folds(model: Any, data: Dataset, y: np.ndarray, groups: Any, count: int, seed: int = 0) -> list[Fold]:
     """Training and test rows that share no group, and no point where the instances were cut from a scene."""
+    from modalsym.data.splitting import seeded_folds  # only cross-validation needs the splitters
+
     units, unit = (len(data), "instances") if groups is None else (len(np.unique(groups)), "groups")
     if not 2 <= count <= units:
         raise DataError(
@@ -127,9 +116,8 @@ def rescored(rule: Rule, holds: np.ndarray, labels: np.ndarray) -> Rule:
         confidence = 1 - error / variance if variance else math.nan if error else 1.0
         return replace(rule, support=support, confidence=confidence)
     confidence, share = float(np.mean(covered == rule.prediction)), float(np.mean(labels == rule.prediction))
-    return replace(
-        rule, support=support, confidence=confidence, lift=confidence / share if share else math.nan
-    )
+    lift = confidence / share if share else math.nan
+    return replace(rule, support=support, confidence=confidence, lift=lift)
 
 
 def leading_rules(model: Any, most: int | None) -> list[Rule]:
@@ -147,39 +135,3 @@ def rescore(model: Any, X: Any, y: Any, most: int | None = None) -> list[Rule]:
         fired = model.apply(data)
         truth = (fired == index for index in range(len(rules)))
     return [rescored(rule, holds, labels) for rule, holds in zip(rules, truth, strict=True)]
-
-
-def against_class(holds: np.ndarray, labels: np.ndarray, positive: Any = None) -> dict[str, Any]:
-    """A formula as the test for one class: `positive`, or else the one that it goes with most."""
-    classes, slots = np.unique(labels, return_inverse=True)
-    sizes, hits, support = (
-        np.bincount(slots),
-        np.bincount(slots[holds], minlength=len(classes)),
-        int(holds.sum()),
-    )
-    slot = (
-        int((hits - support * sizes / len(labels)).argmax())
-        if positive is None
-        else classes.tolist().index(positive)
-    )
-    size, hit = int(sizes[slot]), int(hits[slot])
-    confidence = hit / support if support else math.nan
-    return {
-        "class": classes.tolist()[slot],
-        "confidence": confidence,
-        "recall": hit / size,
-        "lift": confidence * len(labels) / size,
-        "accuracy": 1 - (support + size - 2 * hit) / len(labels),
-    }
-
-
-def against_measure(holds: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
-    """A numeric target's mean where a formula holds and elsewhere, and how much of it the two explain."""
-    values = numeric_values(labels)
-    inside, outside = (float(values[part].mean()) if part.any() else math.nan for part in (holds, ~holds))
-    residual = float(np.mean((values - np.where(holds, inside, outside)) ** 2))
-    return {
-        "mean": inside,
-        "mean_elsewhere": outside,
-        "r2": 1 - residual / values.var() if np.ptp(values) else math.nan,
-    }

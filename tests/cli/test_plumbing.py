@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 from modalsym.cli import demo
+from modalsym.cli.formats import csv_text, table_text
 from modalsym.cli.inputs import READING
 from modalsym.cli.main import COMMANDS
-from modalsym.cli.output import csv_text, table_text
 from modalsym.io.record import Options
 
 
@@ -57,7 +57,8 @@ def test_no_traceback_for_an_interruption(error, status, run, monkeypatch):
 
 def test_compiling_is_announced_only_when_it_happens(run, monkeypatch):
     function = numba.njit(lambda x: x + 1)
-    monkeypatch.setattr(demo, "run", lambda _: (function(1), function(1.5)))
+    monkeypatch.setattr(demo, "_planted_rule", lambda: function(1))
+    monkeypatch.setattr(demo, "_digits", lambda: function(1.5))
     assert [run("demo").err.count("Compiling") for _ in range(2)] == [1, 0]
 
 

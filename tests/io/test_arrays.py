@@ -4,7 +4,7 @@ import scipy.io
 
 import modalsym as ms
 from modalsym.data.schema import Schema
-from modalsym.io import arrays
+from modalsym.io import array_files
 from modalsym.io.reading import read_record
 from tests.io.helpers import assert_instances
 from tests.shared import shared
@@ -48,7 +48,7 @@ def test_a_large_npy_is_mapped_and_its_labels_are_another_file(tmp_path, monkeyp
     np.save(tmp_path / "X.npy", VALUES)
     np.save(tmp_path / "y.npy", [1, 2, 1])
     assert not ms.read(tmp_path / "X.npy")[0].lazy
-    monkeypatch.setattr(arrays, "MAP_ABOVE", 100)
+    monkeypatch.setattr(array_files, "MAP_ABOVE", 100)
     X, y = ms.read(tmp_path / "X.npy", label=tmp_path / "y.npy")
     assert X.lazy and y.tolist() == [1, 2, 1]
     assert_instances(X, VALUES)
