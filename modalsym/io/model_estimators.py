@@ -57,6 +57,8 @@ class Unsaved:
 
 
 class Writer:
+    """Turns an estimator, and any that it holds, into JSON's types."""
+
     def __init__(self) -> None:
         #: The names of the user's own functions that the model needs.
         self.functions: set[str] = set()
@@ -110,17 +112,14 @@ def _is_state(kind: type, name: str) -> bool:
 
 
 def _own_functions(model: Any) -> set[str]:
-    formulas = [*getattr(model, "tests_", ())]
-    if not hasattr(model, "trees_"):
-        formulas += [rule.formula for rule in getattr(model, "rules_", ())]
+    """The names of the registered functions that a fitted model reads."""
+    if hasattr(model, "trees_"):
+        parts = model.alphabet_.columns
     else:
-        formulas += [
-            own if isinstance(own, f.Formula) else f.Comparison(own, ">", 0.0)
-            for own in model.alphabet_.columns
-        ]
-    names = {
-        part.feature.function for own in formulas for part in own.walk() if isinstance(part, f.Comparison)
-    }
+        parts = [*getattr(model, "tests_", ()), *(rule.formula for rule in getattr(model, "rules_", ()))]
+    features = [part for part in parts if isinstance(part, f.Feature)]
+    features += (feature for part in parts if isinstance(part, f.Formula) for feature in part.features)
+    names = {feature.function for feature in features}
     names |= {name for name, _ in getattr(getattr(model, "columns_", None), "functions", ())}
     return {name for name in names if name and registered(name)}
 
@@ -145,9 +144,8 @@ def read_estimator(document: dict[str, Any]) -> Any:
         require(_is_state(kind, name), f"{name!r} is no fitted attribute")
         setattr(model, name, decode(own, read_estimator))
     if document["type"] in MODELS and document.keys() & {"schema", "state", "trees"}:
-        _check_parameters(
-            kind(**{name: own for name, own in parameters.items() if not isinstance(own, Unsaved)})
-        )
+        saved = {name: value for name, value in parameters.items() if not isinstance(value, Unsaved)}
+        _check_parameters(kind(**saved))
         model.schema_ = _schema(document["schema"])
         _check_state(model, document)
     return model
@@ -161,10 +159,8 @@ def _check_parameters(model: Any) -> None:
 
 
 def _schema(document: dict[str, Any]) -> Schema:
-    variables, axes = (
-        document["variables"],
-        [None if own is None else Axis(**own) for own in document["axes"]],
-    )
+    variables = document["variables"]
+    axes = [None if fields is None else Axis(**fields) for fields in document["axes"]]
     require(variables and all(isinstance(name, str) for name in variables), "its variables are not names")
     require(len(axes) <= MAX_AXES, f"it has more than {MAX_AXES} axes")
     for axis in filter(None, axes):
@@ -178,9 +174,8 @@ def _check_state(model: Any, document: dict[str, Any]) -> None:
     sample = Dataset(np.zeros((1, len(schema.variables), *[1] * schema.d)), schema.variables)
     options = getattr(model, "read_options_", {})
     kinds = {"patch_size": int, "band_axis": int, "dayfirst": bool}
-    require(
-        all(type(own) is kinds.get(name, str) for name, own in options.items()), "a reading option is amiss"
-    )
+    for name, value in options.items():
+        require(type(value) is kinds.get(name, str), "a reading option is amiss")
     if is_classifier(model):
         require(is_array(model.classes_, "biufUOMm", None), "its classes are not an array")
         require(0 < len(model.classes_) == len(set(model.classes_.tolist())), "a class is listed twice")

@@ -1,12 +1,10 @@
 """Models in files: versioned JSON that holds no code."""
 
 import codecs
-import hashlib
-import json
 import os
 import warnings
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
@@ -15,6 +13,7 @@ from modalsym.errors import LimitError, ModelFileError
 from modalsym.features.registry import registered
 from modalsym.io.atomic import write_text
 from modalsym.io.model_estimators import MODELS, Writer, read_estimator
+from modalsym.io.model_json import checksum, from_json, to_json
 from modalsym.io.model_values import is_listed, refuse, require
 
 FORMAT, VERSION = "modalsym model", 1
@@ -45,7 +44,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     document["model"] = body
     # A file that would not open must not take the place of one that does.
     _model(document, f"This {type(model).__name__} cannot be saved")
-    text = _layout(document | {"checksum": checksum(document)}, "") + "\n"
+    text = to_json(document | {"checksum": checksum(document)}) + "\n"
     _require_room(len(text), "The model's file")
     write_text(path, text)
 
@@ -60,29 +59,18 @@ def load(path: str | os.PathLike[str]) -> Any:
     modalsym.errors.ModelFileError: ... is not a modalsym model...
     """
     document = _document(path)
-    version = document.get("version")
-    if type(version) is int and version > VERSION:
-        raise ModelFileError(
-            f"{path} is in version {version} of the format, and this release reads up to version {VERSION}. "
-            "Upgrade modalsym."
-        )
-    if version != VERSION or document.get("checksum") != checksum(document):
-        raise ModelFileError(f"{path} was edited or damaged after it was saved: its checksum does not match.")
-    functions = document.get("functions")
-    for name in functions if isinstance(functions, list) else ():
-        if not registered(str(name)):
-            raise ModelFileError(
-                f"{path} needs the feature function {name!r}, and a model file holds no code. "
-                "Before loading it in Python, call modalsym.register_feature on each of: "
-                f"{', '.join(map(str, functions or ()))}."
-            )
+    _require_functions(document.get("functions"), path)
     return _model(document, f"{path} is not a valid model")
 
 
-def checksum(document: dict[str, Any]) -> str:
-    """Of the content, so that other line ends or indentation leave it the same."""
-    content = {name: value for name, value in document.items() if name != "checksum"}
-    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+def _require_functions(names: Any, path: object) -> None:
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise ModelFileError(f"{path} is not a valid model: its functions are not a list of names.")
+    if missing := [name for name in names if not registered(name)]:
+        raise ModelFileError(
+            f"{path} needs the feature function {missing[0]!r}, and a model file holds no code. "
+            f"Before loading it in Python, call modalsym.register_feature on each of: {', '.join(names)}."
+        )
 
 
 def _require_room(size: int, what: object) -> None:
@@ -94,6 +82,7 @@ def _require_room(size: int, what: object) -> None:
 
 
 def _document(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """What a file holds, if it is a model of this version, and unchanged."""
     foreign = ModelFileError(
         f"{path} is not a modalsym model, which is a JSON file that `save` or `train` wrote."
     )
@@ -107,17 +96,21 @@ def _document(path: str | os.PathLike[str]) -> dict[str, Any]:
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}.") from None
     try:
-        document = json.loads(content, parse_constant=_no_constant)
-        json.dumps([[[[document]]]])  # what only just nests within the stack here would overflow it later
+        document = from_json(content)
+        unchanged = document.get("checksum") == checksum(document)
     except (ValueError, RecursionError) as error:
         raise ModelFileError(f"{path} is cut off or damaged: {error}.") from None
     if document.get("format") != FORMAT:
         raise foreign
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise ModelFileError(
+            f"{path} is in version {version} of the format, and this release reads up to version {VERSION}. "
+            "Upgrade modalsym."
+        )
+    if version != VERSION or not unchanged:
+        raise ModelFileError(f"{path} was edited or damaged after it was saved: its checksum does not match.")
     return document
-
-
-def _no_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
 
 
 def _model(document: dict[str, Any], failure: str) -> Any:
@@ -131,14 +124,3 @@ def _model(document: dict[str, Any], failure: str) -> Any:
         problem = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:500].rstrip(".")
         raise ModelFileError(f"{failure}: {problem}.") from None
     return model
-
-
-def _layout(item: Any, indent: str) -> str:
-    """JSON with a line for each entry of an object, and a list of plain values on one line."""
-    inner = indent + " "
-    if isinstance(item, dict) and item and len(item) > 2 * ("is" in item):
-        lines = [f"{inner}{json.dumps(key)}: {_layout(own, inner)}" for key, own in item.items()]
-        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
-    if isinstance(item, list) and item and isinstance(item[0], dict):
-        return "[\n" + ",\n".join(inner + _layout(own, inner) for own in item) + f"\n{indent}]"
-    return json.dumps(item, allow_nan=False)

@@ -40,14 +40,11 @@ def _check_columns(columns: Any, sample: Dataset) -> None:
         _check_window(window, sample.d)
     limits = [len(columns.variables), max(1, len(columns.windows)), len(columns.functions)]
     require_indices(columns.triples, "triples", limits, None, 3)
-    require(
-        0 < len(columns) == len(np.unique(columns.triples, axis=0)), "a column is listed twice, or none is"
-    )
+    distinct = len(np.unique(columns.triples, axis=0))
+    require(0 < len(columns) == distinct, "a column is listed twice, or none is")
     functions = [f.Feature(name, sample.variables[0], share) for name, share in columns.functions]
-    require(
-        all(own.parameter is None or type(own.parameter) is float for own in functions),
-        "a parameter is no number",
-    )
+    for function in functions:
+        require(function.parameter is None or type(function.parameter) is float, "a parameter is no number")
     require_features(functions, sample)
 
 
@@ -65,20 +62,16 @@ def check_search(model: Any, sample: Dataset) -> None:
 def check_protocol(model: Any, sample: Dataset) -> None:
     _check_columns(model.columns_, sample)
     count = len(model.columns_)
-    _require_table(
-        model.scores_, "scores_", "variable", "window", "feature", "unsupervised", "supervised", "selected"
-    )
+    headings = ("variable", "window", "feature", "unsupervised", "supervised", "selected")
+    _require_table(model.scores_, "scores_", *headings)
     if model.validation_ is not None:
         _require_table(model.validation_, "validation_", "column", "passed")
-    require(
-        is_array(model.gaps_, "f", count, None, 2) and not np.isinf(model.gaps_).any(), "gaps_ is misshapen"
-    )
+    gaps = model.gaps_
+    require(is_array(gaps, "f", count, None, 2) and not np.isinf(gaps).any(), "gaps_ is misshapen")
     require(all(len(stage.scores) == len(stage.kept) for stage in model.stages_), "a stage is misshapen")
     features = [] if model.features is None else model.features
-    require(
-        callable(features) or isinstance(features, str | f.Feature | list | tuple | np.ndarray),
-        "features is no list",
-    )
+    listed = isinstance(features, str | f.Feature | list | tuple | np.ndarray)
+    require(listed or callable(features), "features is no list")
     if (projection := model.projection_) is not None:
         require_numbers(projection.scaling, "the projection's scaling", 3, count)
         require(projection.scaling[2].all(), "the projection's scaling has a unit of 0")
@@ -114,32 +107,25 @@ def check_mefs(model: Any, sample: Dataset) -> None:
 
 
 def check_rule_list(model: Any, sample: Dataset) -> None:
-    classes = model.classes_.tolist()
-    require(
-        isinstance(model.rules_, list) and model.rules_[-1].formula.body == f.TRUE,
-        "its last rule is not `true`",
-    )
-    for rule in model.rules_:
+    classes, rules = set(model.classes_.tolist()), model.rules_
+    require(isinstance(rules, list) and rules[-1].formula.body == f.TRUE, "its last rule is not `true`")
+    for rule in rules:
         validate(rule.formula, sample)
-        require(rule.prediction in set(classes), "a rule predicts an unknown class")
+        require(rule.prediction in classes, "a rule predicts an unknown class")
         measured = is_whole(rule.support, 0, _FAR) and 0 <= rule.confidence <= 1 and 0 <= rule.lift < np.inf
         require(measured, "a rule's metrics are out of range")
     require(type(model.fidelity_) is float, "fidelity_ is no number")
 
 
 def check_smoother(model: Any, sample: Dataset) -> None:
-    require(
-        sample.d <= 1 and model.variables_ == (sample.variables if sample.d else ("x0",)),
-        "its curves are others'",
-    )
+    curves = sample.variables if sample.d else ("x0",)
+    require(sample.d <= 1 and model.variables_ == curves, "its curves are others'")
     require_numbers(model.smoothing_, "smoothing_", len(model.variables_))
     require((model.smoothing_ >= 0).all(), "smoothing_ is negative")
     require(model.grid is None or np.asarray(model.grid, float).ndim == 1, "the grid is no list of numbers")
     orders = getattr(model, "orders", [0])
-    require(
-        len(orders) and all(own in range(model.degree + 1) and own % 1 == 0 for own in orders),
-        "an order is out of range",
-    )
+    in_range = all(order in range(model.degree + 1) for order in orders)
+    require(len(orders) and in_range, "an order is out of range")
 
 
 def check_components(model: Any, sample: Dataset) -> None:
@@ -147,10 +133,8 @@ def check_components(model: Any, sample: Dataset) -> None:
     shortest, longest = model.lengths_
     require_indices(model.orders_, "orders_", model.degree + 1, None)
     variables, scores = len(model.variables_), len(model.orders_)
-    require(
-        scores and is_whole(shortest, 1, _FAR) and is_whole(longest, shortest, _FAR),
-        "its sizes are out of range",
-    )
+    ordered = is_whole(shortest, 1, _FAR) and is_whole(longest, shortest, _FAR)
+    require(scores and ordered, "its sizes are out of range")
     require_numbers(model.components_, "components_", variables * scores, longest)
     size = model._basis(longest).size
     require_numbers(model.mean_, "mean_", variables, size)

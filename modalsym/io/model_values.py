@@ -8,7 +8,7 @@ import dataclasses
 import importlib
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -145,7 +145,7 @@ def _decode_array(item: dict[str, Any], other: Other) -> np.ndarray:
     return np.array(values, dtype).reshape(shape).copy(item.get("order", "C"))
 
 
-def refuse(value: Any) -> None:
+def refuse(value: Any) -> NoReturn:
     raise ModelFileError(
         f"A model file holds no code, and so cannot hold a {type(value).__name__}. "
         "Use joblib.dump or pickle for this model."

@@ -1,41 +1,38 @@
 """A sound, incomplete test of whether one formula implies another, to shorten rules without changing them."""
 
+import itertools
 from collections.abc import Sequence
 
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL, Relation
 
 #: On any world, the first function's value is at most the second's.
-_ORDERED = {("min", "max"), ("min", "median"), ("median", "max")}
+_ORDERED = set(itertools.combinations(f.RANKED_FUNCTIONS, 2))
 
 
 def implies(premise: f.Formula, conclusion: f.Formula) -> bool:
     """True only if the conclusion holds wherever the premise does, on any data. Knows `!`, `&` and `<R>`."""
+    # A comparison follows only from one of the same feature and direction, so from a formula with its bit.
+    if conclusion.sketch & premise.sketch != conclusion.sketch:
+        return False
     if premise == conclusion or conclusion == f.TRUE:
         return True
     if isinstance(conclusion, f.And):
         return all(implies(premise, part) for part in conclusion.operands)
-    if (
-        isinstance(conclusion, f.Diamond)
-        and conclusion.relation == UNIVERSAL
-        and implies(premise, conclusion.operand)
-    ):
+    anywhere = isinstance(conclusion, f.Diamond) and conclusion.relation == UNIVERSAL
+    if anywhere and implies(premise, conclusion.children[0]):
         return True
     match premise, conclusion:
         case f.And(), _:
             return any(implies(part, conclusion) for part in premise.operands)
         case f.Not(), f.Not():
             return implies(conclusion.operand, premise.operand)
-        case f.Diamond(), f.Diamond() if conclusion.relation == UNIVERSAL:
+        case f.Diamond(), f.Diamond() if anywhere:
             return implies(premise.operand, conclusion)
-        case f.Diamond(), f.Diamond():
-            return _is_part(premise.relation, conclusion.relation) and implies(
-                premise.operand, conclusion.operand
-            )
-        case f.Comparison(), f.Comparison():
-            return _bounds(premise.feature, conclusion.feature, premise.comparator) and _tighter(
-                premise, conclusion
-            )
+        case f.Diamond(), f.Diamond() if _is_part(premise.relation, conclusion.relation):
+            return implies(premise.operand, conclusion.operand)
+        case f.Comparison(), f.Comparison() if _bounds(premise, conclusion):
+            return _tighter(premise, conclusion)
         case f.Size(), f.Size():
             return _tighter(premise, conclusion)
         case f.At() | f.Within(), f.Within():
@@ -49,10 +46,14 @@ def _is_part(relation: Relation, other: Relation) -> bool:
     return all(mask & ~other_mask == 0 for mask, other_mask in zip(relation.masks, other.masks, strict=True))
 
 
-def _bounds(feature: f.Feature, other: f.Feature, comparator: str) -> bool:
-    functions = (feature.function, other.function)
-    ordered = (functions if ">" in comparator else functions[::-1]) in _ORDERED and comparator != "="
-    return feature == other or (ordered and feature.variable == other.variable)
+def _bounds(premise: f.Comparison, conclusion: f.Comparison) -> bool:
+    """Whether the conclusion's feature is at least as far, in the direction asked, as the premise's."""
+    feature, other = premise.feature, conclusion.feature
+    if feature == other:
+        return True
+    low, high = (feature, other) if ">" in premise.comparator else (other, feature)
+    ordered = (low.function, high.function) in _ORDERED
+    return ordered and low.variable == high.variable and premise.comparator != "="
 
 
 def _tighter(premise: f.Comparison | f.Size, conclusion: f.Comparison | f.Size) -> bool:
@@ -74,6 +75,13 @@ def _inside(run: f.Run, other: f.Run) -> bool:
 
 def with_conjunct(conjuncts: Sequence[f.Formula], new: f.Formula) -> Sequence[f.Formula]:
     """One more conjunct, unless another implies it, less those that it implies."""
-    if any(implies(old, new) for old in conjuncts):
-        return conjuncts
-    return [*(old for old in conjuncts if not implies(new, old)), new]
+    kept, sketch = [], new.sketch
+    for old in conjuncts:
+        # `implies` starts with these tests too, but a forest's rules would make millions of calls.
+        shared = old.sketch & sketch
+        if shared == sketch and implies(old, new):
+            return conjuncts
+        if not (shared == old.sketch and implies(new, old)):
+            kept.append(old)
+    kept.append(new)
+    return kept

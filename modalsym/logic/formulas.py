@@ -19,6 +19,10 @@ COMPARATORS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt,
 }  # fmt: skip
 
+#: On any world, each of these functions is at most the next.
+RANKED_FUNCTIONS = ("min", "median", "max")
+_SKETCH_BITS = 120
+
 #: `(start, stop)` as in a slice: None is an open end, and a negative end counts from the far one.
 Run = tuple[int | None, int | None]
 
@@ -44,17 +48,26 @@ class Formula:
     _key: ClassVar[tuple[Any, ...]]
     _hash: ClassVar[int]
     nesting: ClassVar[int]
+    #: How many formulas `walk` gives.
+    length: ClassVar[int]
+    #: Bits for what the formula asserts, by which `entailment` rules out most pairs at once.
+    sketch: ClassVar[int]
 
     def __post_init__(self) -> None:
-        nesting = 0
+        nesting, length, sketch = 0, 1, 0
         for child in self.children:
-            if isinstance(child, Stepped):
+            if type(child) is Stepped:
                 raise FormulaError("A step header stands only at the very start of a formula.")
-            nesting = max(nesting, child.nesting + 1)
+            if child.nesting >= nesting:
+                nesting = child.nesting + 1
+            length += child.length
+            sketch |= child.sketch
         if nesting > MAX_NESTING:
             raise LimitError(TOO_DEEP)
-        key = tuple(self.__dict__.values())
-        self.__dict__.update(_key=key, _hash=hash((type(self), key)), nesting=nesting)
+        fields = self.__dict__
+        fields["_key"] = key = tuple(fields.values())
+        fields["_hash"] = hash((type(self), key))
+        fields["nesting"], fields["length"], fields["sketch"] = nesting, length, sketch
 
     @property
     def children(self) -> tuple[Formula, ...]:
@@ -73,6 +86,11 @@ class Formula:
     @property
     def modal_depth(self) -> int:
         return max([child.modal_depth for child in self.children], default=0) + isinstance(self, Modal)
+
+    @property
+    def features(self) -> list[Feature]:
+        """The feature of each comparison, in order."""
+        return [part.feature for part in self.walk() if isinstance(part, Comparison)]
 
     def walk(self) -> Iterator[Formula]:
         """This formula and all those in it, each before its parts."""
@@ -111,7 +129,7 @@ class Formula:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._hash == hash(other) and self._key == other._key
+        return type(other) is type(self) and self._hash == other._hash and self._key == other._key
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         # The hash of a string differs between processes, so it is computed again on loading.
@@ -164,6 +182,9 @@ class Comparison(Formula):
         if not math.isfinite(self.threshold):
             raise FormulaError(f"The threshold of {self.feature} must be a finite number.")
         super().__post_init__()
+        function = "" if self.feature.function in RANKED_FUNCTIONS else self.feature.function
+        kind = (function, self.feature.variable, self.comparator[0])
+        self.__dict__["sketch"] = 1 << hash(kind) % _SKETCH_BITS
 
 
 @_node
@@ -185,6 +206,11 @@ class Within(Formula):
 @_node
 class Not(Formula):
     operand: Formula
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # The less that is denied, the more a denial says. Its bits lie above those of what is asserted.
+        self.__dict__["sketch"] = (~self.sketch & (1 << _SKETCH_BITS) - 1) << _SKETCH_BITS
 
     @property
     def children(self) -> tuple[Formula, ...]:
@@ -288,11 +314,19 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
 
 
 def _join(kind: type[Junction], formulas: list[Formula]) -> Formula:
-    step = max((formula.step for formula in formulas), key=len)
     operands: list[Formula] = []
+    for formula in formulas:
+        if type(formula) is Stepped:
+            step = _common_step(formulas)
+            return _join(kind, [formula.body for formula in formulas]).with_step(step)
+        operands += formula.children if type(formula) is kind else (formula,)
+    return kind(tuple(operands)) if len(operands) > 1 else operands[0]
+
+
+def _common_step(formulas: list[Formula]) -> tuple[int, ...]:
+    step = max((formula.step for formula in formulas), key=len)
     for formula in formulas:
         if step not in (formula.step, formula.step * len(step)):
             first, second = (",".join(map(str, steps)) for steps in (step, formula.step))
             raise FormulaError(f"Formulas of step {first} and step {second} cannot be joined.")
-        operands += formula.body.children if isinstance(formula.body, kind) else [formula.body]
-    return (kind(tuple(operands)) if len(operands) > 1 else operands[0]).with_step(step)
+    return step

@@ -11,6 +11,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def run_count(cells: int) -> int:
     return cells * (cells + 1) // 2
 
 
-def row_start(cells: int, length: int) -> int:
+def row_start(cells: Any, length: Any) -> Any:
     """The index of the first run that is `length` cells long. Also works on arrays."""
     return (length - 1) * (2 * cells + 2 - length) // 2
 
@@ -77,7 +78,7 @@ class Frame:
         bounds = np.empty((len(rest), len(self.shape), 2), np.int64)
         for axis, cells in reversed(list(enumerate(self.cells))):
             rest, runs = np.divmod(rest, self.run_counts[axis])
-            rows = np.cumsum(np.arange(cells + 1, 1, -1)) - cells - 1
+            rows = row_start(cells, np.arange(1, cells + 1))
             lengths = np.searchsorted(rows, runs, side="right")
             starts = runs - rows[lengths - 1]
             bounds[:, axis, 0] = starts * self.step[axis]
@@ -93,7 +94,7 @@ class Frame:
         step, cells = np.array(self.step, int), np.array(self.cells, int)
         ends = np.array(self.shape, int) if shapes is None else shapes
         exists = (starts < stops) & (starts % step == 0) & ((stops % step == 0) | (stops == ends))
-        runs = row_start(cells, -(-stops // step) - starts // step) + starts // step  # type: ignore[arg-type]
+        runs = row_start(cells, -(-stops // step) - starts // step) + starts // step
         strides = np.array([math.prod(self.run_counts[axis + 1 :]) for axis in range(len(step))], int)
         return np.where(exists.all(axis=-1), runs @ strides, -1)
 

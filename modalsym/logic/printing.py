@@ -1,5 +1,6 @@
 """Formulas as ASCII, Unicode and LaTeX. Printing never rounds a number."""
 
+import functools
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -30,14 +31,15 @@ def quote(name: str) -> str:
 
 def number(value: float) -> str:
     """The shortest text that reads back as exactly this number."""
-    return re.sub(r"e\+?(-?)0*", r"e\1", repr(float(value)).removesuffix(".0"))
+    digits, _, exponent = repr(float(value)).partition("e")
+    return f"{digits}e{int(exponent)}" if exponent else digits.removesuffix(".0")
 
 
 def slice_text(runs: Iterable[f.Run]) -> str:
     return ", ".join(":".join("" if end is None else str(end) for end in run) for run in runs)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Style:
     #: Replacements for the ASCII symbols.
     symbols: Mapping[str, str]
@@ -80,11 +82,16 @@ def render_feature(feature: f.Feature, style: Style) -> str:
     return f"{style.word(feature.function)}({variable}{parameter})"
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def _relation(relation: Relation, style: Style) -> str:
     return ",".join(
         "|".join(style.inverse(name[:-1]) if name.endswith("i") else name for name in union)
         for union in relation.names
     )
+
+
+def _compared(atom: f.Comparison | f.Size, style: Style) -> str:
+    return style.word("size") if isinstance(atom, f.Size) else render_feature(atom.feature, style)
 
 
 def _render(formula: f.Formula, style: Style, context: int) -> str:
@@ -95,23 +102,19 @@ def _render(formula: f.Formula, style: Style, context: int) -> str:
         case f.Letter():
             return style.word(quote(formula.name))
         case f.Comparison() | f.Size():
-            left = (
-                style.word("size") if isinstance(formula, f.Size) else render_feature(formula.feature, style)
-            )
+            left = _compared(formula, style)
             return f"{left} {style[formula.comparator]} {style.number(formula.threshold)}"
         case f.At() | f.Within():
             return f"{style.word(type(formula).__name__.lower())}({slice_text(formula.runs)})"
         case f.Not():
             # `!x > 1` would read the same, but looks like a comparison of `!x`.
             operand = _render(formula.operand, style, _TIGHTEST)
-            return style["!"] + (
-                f"({operand})" if isinstance(formula.operand, f.Comparison | f.Size) else operand
-            )
+            bracketed = isinstance(formula.operand, f.Comparison | f.Size)
+            return style["!"] + (f"({operand})" if bracketed else operand)
         case f.Modal():
             left, right = (style["open"], style["close"]) if isinstance(formula, f.Diamond) else ("[", "]")
-            return (
-                left + _relation(formula.relation, style) + right + _render(formula.operand, style, _TIGHTEST)
-            )
+            operand = _render(formula.operand, style, _TIGHTEST)
+            return left + _relation(formula.relation, style) + right + operand
         case f.Stepped():
             header = style.word("step ") + ",".join(map(str, formula.step)) + style[": "]
             return header + _render(formula.body, style, 0)

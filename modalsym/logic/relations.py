@@ -147,6 +147,5 @@ def relation_set(names: str | Iterable[str | Relation] | None, d: int) -> tuple[
             except FormulaError as error:
                 raise FormulaError(f"{error} The sets are IA, IA7, IA3, RCC8 and RCC5.") from None
             relations[-1].products(d)
-    return tuple(
-        relation for relation in dict.fromkeys(relations) if relation not in (UNIVERSAL, identity(d))
-    )
+    given = (UNIVERSAL, identity(d))
+    return tuple(relation for relation in dict.fromkeys(relations) if relation not in given)

@@ -1,5 +1,6 @@
 """Which of a model's rules account for its prediction on an instance."""
 
+import functools
 from collections import defaultdict
 from typing import Any
 
@@ -11,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from modalsym.checking.witnesses import find_evidence
 from modalsym.data.dataset import Dataset
 from modalsym.errors import ModalsymError, unknown_name
-from modalsym.logic.formulas import Comparison
+from modalsym.logic.formulas import Comparison, Formula
 from modalsym.trees.fitted import OWNERS, TreeModel
 from modalsym.trees.forest import ModalForest
 from modalsym.trees.rule_list import RuleList
-from modalsym.trees.rules import Rule
+from modalsym.trees.rules import Rule, leaf_rule
 
 
 def require_rules(model: Any) -> None:
@@ -32,28 +33,34 @@ def weightiest_rules(model: Any, data: Dataset, most: int) -> list[list[Rule]]:
     A forest's rule weighs by its leaf's vote for the predicted class, or by how near its number is to the
     prediction. Where leaves vote alike, the one with more training instances behind it comes first.
     """
-    fired = model.apply(data)
     if not isinstance(model, ModalForest):
-        return [[model.rules_[index]] for index in fired]
-    leaves = [(tree, tree.leaves[own]) for tree, own in zip(model.trees_, fired.T, strict=True)]
-    values = np.stack([tree.value[own] for tree, own in leaves], axis=1)
-    support = np.stack([tree.support[own] for tree, own in leaves], axis=1)
-    mean = values.mean(axis=1, keepdims=True)
-    if is_regressor(model):
-        errors = np.abs(values - mean)[..., 0]
-        votes = 1 / (1 + errors / np.maximum(errors.mean(axis=1, keepdims=True), np.finfo(float).tiny))
-    else:
-        votes = np.take_along_axis(values, mean.argmax(axis=2, keepdims=True), axis=2)[..., 0]
+        return [[model.rules_[index]] for index in model.apply(data)]
+    reached = model._router.leaves(model._align(data), model.n_jobs)
+    rule_at = functools.cache(lambda tree, leaf: leaf_rule(model, model.trees_[tree], leaf))
     chosen = []
-    for own, weights in zip(fired, votes * support / (support + 2), strict=True):
-        distinct: dict[Any, Rule] = {}
-        for tree in np.argsort(-weights, kind="stable"):
-            rule = model.estimators_[tree].rules_[own[tree]]
+    for leaves, weights in zip(reached.tolist(), _leaf_weights(model, reached), strict=True):
+        distinct: dict[Formula, Rule] = {}
+        for tree in np.argsort(-weights, kind="stable").tolist():
+            rule = rule_at(tree, leaves[tree])
             distinct.setdefault(rule.formula, rule)
             if len(distinct) == most:
                 break
         chosen.append(list(distinct.values()))
     return chosen
+
+
+def _leaf_weights(forest: ModalForest, reached: np.ndarray) -> np.ndarray:
+    """How much each of `(instances, trees)` leaves weighs in the prediction on its instance."""
+    columns = list(zip(forest.trees_, reached.T, strict=True))
+    values = np.stack([tree.value[leaves] for tree, leaves in columns], axis=1)
+    support = np.stack([tree.support[leaves] for tree, leaves in columns], axis=1)
+    mean = values.mean(axis=1, keepdims=True)
+    if is_regressor(forest):
+        errors = np.abs(values - mean)[..., 0]
+        votes = 1 / (1 + errors / np.maximum(errors.mean(axis=1, keepdims=True), np.finfo(float).tiny))
+    else:
+        votes = np.take_along_axis(values, mean.argmax(axis=2, keepdims=True), axis=2)[..., 0]
+    return votes * support / (support + 2)
 
 
 def rule_importances(model: RuleList, by: str) -> pd.Series:

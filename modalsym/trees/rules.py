@@ -1,15 +1,52 @@
 """The rule of a leaf: a formula that is true of exactly the instances that reach it."""
 
+import contextlib
 import functools
+import gc
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import ClassifierMixin
 
 from modalsym.logic import formulas as f
 from modalsym.logic.entailment import with_conjunct
 from modalsym.logic.relations import UNIVERSAL, Relation
-from modalsym.trees.alphabet import GLOBAL, IDENTITY, Alphabet
-from modalsym.trees.structure import Tree
+from modalsym.trees.alphabet import IDENTITY, Alphabet
+from modalsym.trees.structure import NO, YES, Tree
+
+
+class Outcome(NamedTuple):
+    """All of a `Rule` but its formula, which takes far longer to work out."""
+
+    prediction: Any
+    support: int
+    confidence: float
+    lift: float | None
+
+    def __str__(self) -> str:
+        prediction = prediction_text(self.prediction, numeric=self.lift is None)
+        lift = "" if self.lift is None else f", lift {self.lift:.2f}"
+        return f"{prediction}  (support {self.support}, confidence {self.confidence:.2f}{lift})"
+
+
+def prediction_text(prediction: Any, numeric: bool) -> str:
+    return f"{prediction:.6g}" if numeric else f"{prediction}"
+
+
+def leaf_outcomes(model: Any, tree: Tree, leaves: Sequence[int]) -> list[Outcome]:
+    """What some leaves of one of a model's trees predict, and how they fared on the training set."""
+    rows = np.array(leaves, int)
+    supports, fits, values = tree.support[rows].tolist(), tree.fit[rows].tolist(), tree.value[rows]
+    if isinstance(model, ClassifierMixin):
+        best = values.argmax(axis=1)
+        lifts = tree.fit[rows] / model.baseline_[best]
+        return list(map(Outcome, model.classes_[best].tolist(), supports, fits, lifts.tolist()))
+    variance = float(model.baseline_[0])
+    # Adding 0 turns -0 into 0.
+    confidences = [round(1 - error / variance, 12) + 0.0 if error else 1.0 for error in fits]
+    return list(map(Outcome, values[:, 0].tolist(), supports, confidences, [None] * len(rows)))
 
 
 @dataclass(frozen=True)
@@ -34,9 +71,7 @@ class Rule:
     @property
     def outcome(self) -> str:
         """The prediction and the metrics, as text."""
-        prediction = f"{self.prediction:.6g}" if self.lift is None else self.prediction
-        lift = "" if self.lift is None else f", lift {self.lift:.2f}"
-        return f"{prediction}  (support {self.support}, confidence {self.confidence:.2f}{lift})"
+        return str(Outcome(self.prediction, self.support, self.confidence, self.lift))
 
     def __str__(self) -> str:
         return f"{self.formula}  =>  {self.outcome}"
@@ -66,45 +101,54 @@ def decision(alphabet: Alphabet, tree: Tree, node: int) -> Link:
     return Link(None if relation == IDENTITY else alphabet.all_relations[relation], conditions)
 
 
-@dataclass(frozen=True)
-class _Path:
-    """The decisions down to a node. Its rule is what came before the open chain, the chain, and the noes since."""
+class _Path(NamedTuple):
+    """The decisions down to a node: what came before the open chain, the chain, and the noes since."""
 
+    chain: tuple[Link, ...]
     before: Sequence[f.Formula] = ()
-    chain: tuple[Link, ...] = ()
+    #: `before` and the chain. It is empty until a yes adds to the chain: a start world is not a condition.
+    through_chain: Sequence[f.Formula] = ()
     since: Sequence[f.Formula] = ()
-    #: Whether a yes has added to the chain. A start world alone is not a condition.
-    asked: bool = False
+    #: All of them, less those that others imply.
+    conjuncts: Sequence[f.Formula] = ()
 
-    @property
-    def conjuncts(self) -> Sequence[f.Formula]:
-        return (
-            functools.reduce(with_conjunct, [nested(self.chain), *self.since], self.before)
-            if self.asked
-            else self.since
+    def branches(self, link: Link) -> tuple["_Path", "_Path"]:
+        """The paths of a yes and of a no."""
+        fresh = link.relation == UNIVERSAL
+        if not (fresh or self.chain):  # still at the whole instance
+            since = _with_all(self.since, link.conditions)
+            return _Path((), since=since, conjuncts=since), self._denying(link.formula)
+        chain = (link,) if fresh else extended(self.chain, link)
+        question = nested(chain)
+        before, since = (
+            (self.before, self.since) if self.through_chain and not fresh else (self.conjuncts, ())
+        )
+        through_chain = with_conjunct(before, question)
+        return _Path(chain, before, through_chain, since, _with_all(through_chain, since)), self._denying(
+            question
         )
 
-    def yes(self, link: Link, fresh: bool) -> "_Path":
-        if fresh:
-            return _Path(self.conjuncts, (link,), (), True)
-        if not self.chain:  # still at the whole instance
-            return _Path(since=functools.reduce(with_conjunct, link.conditions, self.since))
-        if not self.asked:
-            return _Path(self.since, extended(self.chain, link), (), True)
-        return replace(self, chain=extended(self.chain, link))
+    def _denying(self, question: f.Formula) -> "_Path":
+        denial = f.Not(question)
+        since = with_conjunct(self.since, denial)
+        if not self.through_chain:
+            conjuncts = since
+        elif len(since) > len(self.since):  # it displaced no other, so what has been done stands
+            conjuncts = with_conjunct(self.conjuncts, denial)
+        else:
+            conjuncts = _with_all(self.through_chain, since)
+        return _Path(self.chain, self.before, self.through_chain, since, conjuncts)
 
-    def no(self, link: Link, fresh: bool) -> "_Path":
-        failed = link.formula if fresh or not self.chain else nested(extended(self.chain, link))
-        return replace(self, since=with_conjunct(self.since, f.Not(failed)))
+
+def _with_all(conjuncts: Sequence[f.Formula], more: Sequence[f.Formula]) -> Sequence[f.Formula]:
+    return functools.reduce(with_conjunct, more, conjuncts)
 
 
 def extended(chain: tuple[Link, ...], link: Link) -> tuple[Link, ...]:
     """A chain with one more link. One that stays adds its conditions to the last."""
     if link.relation is not None:
         return (*chain, link)
-    conditions: Sequence[f.Formula] = chain[-1].conditions
-    for condition in link.conditions:
-        conditions = with_conjunct(conditions, condition)
+    conditions = _with_all(chain[-1].conditions, link.conditions)
     return (*chain[:-1], Link(chain[-1].relation, tuple(conditions)))
 
 
@@ -117,13 +161,12 @@ def nested(chain: Sequence[Link]) -> f.Formula:
 
 @functools.lru_cache(maxsize=1 << 12)
 def readable(formula: f.Formula) -> f.Formula:
-    """`!<U>(p & <R>(q & r))` as `[U](p -> [R](q -> !r))`. A single condition keeps its `!<R>`."""
+    """`!<U>(p & <R>(q & r))` as `[U](p -> [R](q -> !r))`. One condition in its scope keeps its `!<R>`."""
     if not (isinstance(formula, f.Not) and isinstance(modal := formula.operand, f.Diamond)):
         return formula
     *premises, last = f.conjuncts(modal.operand)
-    if not premises or (
-        len(premises) < 3 and all(isinstance(part, f.At | f.Within | f.Size) for part in premises)
-    ):
+    only_scopes = len(premises) < 3 and all(isinstance(part, f.At | f.Within | f.Size) for part in premises)
+    if only_scopes:
         return formula
     denied = last.operand if isinstance(last, f.Not) else readable(f.Not(last))
     return f.Box(modal.relation, f.Implies(f.conjunction(premises), denied))
@@ -131,15 +174,45 @@ def readable(formula: f.Formula) -> f.Formula:
 
 def leaf_formulas(alphabet: Alphabet, tree: Tree, least: int = 0) -> Iterator[tuple[int, f.Formula]]:
     """Each leaf with at `least` so much support, and its rule, from the all-yes leaf to the all-no one."""
+    return iter(_formulas(alphabet, tree, tree.support >= least))
+
+
+def leaf_rule(model: Any, tree: Tree, leaf: int) -> Rule:
+    """The rule of one leaf of one of a model's trees, without the work of all the others."""
+    on_path, children = np.zeros(len(tree.decisions), bool), tree.decisions[:, [YES, NO]].ravel()
+    on_path[node := leaf] = True
+    while node:
+        on_path[node := int((children == node).argmax()) // 2] = True
+    ((_, formula),) = _formulas(model.alphabet_, tree, on_path)
+    return Rule(formula, *leaf_outcomes(model, tree, [leaf])[0])
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Formulas hold no cycles, and searching a forest's for some would take longer than making them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_collector_paused()
+def _formulas(alphabet: Alphabet, tree: Tree, wanted: np.ndarray) -> list[tuple[int, f.Formula]]:
+    """The leaves that are reached through `wanted` nodes alone, and their rules."""
     start = () if alphabet.start is None else (Link(UNIVERSAL, (alphabet.scope(~alphabet.start),)),)
-    pending = [(0, _Path(chain=start))]
+    step, children = alphabet.framed(f.TRUE).step, tree.decisions[:, [YES, NO]].tolist()
+    found, pending = [], [(0, _Path(start))]
     while pending:
         node, path = pending.pop()
-        if tree.support[node] < least:
+        if not wanted[node]:
             continue
-        yes, no, relation = tree.decisions[node, :3].tolist()
+        yes, no = children[node]
         if yes < 0:
-            yield node, alphabet.framed(f.conjunction(map(readable, path.conjuncts)))
+            found.append((node, f.conjunction(map(readable, path.conjuncts)).with_step(step)))
         else:
-            link, fresh = decision(alphabet, tree, node), relation == GLOBAL and alphabet.d > 0
-            pending += [(no, path.no(link, fresh)), (yes, path.yes(link, fresh))]
+            yes_path, no_path = path.branches(decision(alphabet, tree, node))
+            pending += [(no, no_path), (yes, yes_path)]
+    return found

@@ -37,9 +37,10 @@ def to_networkx(source: Any, *arguments: Any, **options: Any) -> nx.DiGraph:
     graph = nx.DiGraph(frame=frame_note(source))
     for node in nodes:
         graph.add_node(node.number, label=node.label, support=node.support)
-        if node.rule is not None:
+        if node.rule_index is not None:
+            rule = source.rules_[node.rule_index]
             graph.nodes[node.number].update(
-                rule=str(node.rule.formula), rule_index=node.rule_index, prediction=node.rule.prediction
+                rule=str(rule.formula), rule_index=node.rule_index, prediction=rule.prediction
             )
         if node.answer:
             graph.add_edge(node.parent, node.number, label=node.answer)
@@ -63,7 +64,7 @@ def export_dot(tree: Any) -> str:
         'node [shape=box, fontname="sans"]',
     ]
     for node in nodes:
-        style = "" if node.rule is None else ', style="rounded,filled", fillcolor="#e8f0f8"'
+        style = "" if node.outcome is None else ', style="rounded,filled", fillcolor="#e8f0f8"'
         lines.append(f"{node.number} [label={_quoted(node.label)}{style}]")
         if node.answer:
             lines.append(f"{node.parent} -> {node.number} [label={_quoted(node.answer)}]")

@@ -14,7 +14,7 @@ from modalsym.errors import ModalsymError
 from modalsym.trees.reasons import require_rules, rule_importances, witness_density
 from modalsym.views.drawing import COLOURS, FAINT, INK, plain, sized
 from modalsym.views.explanations import with_axes
-from modalsym.views.outline import fitting_depth, frame_note, outline
+from modalsym.views.outline import fitting_depth, frame_note, outline, require_tree
 
 MOST_NODES, MOST_BARS = 127, 15
 #: In inches: a row, a level of the tree, and a character of 9-point monospace.
@@ -32,7 +32,7 @@ def plot_tree(tree: Any, max_depth: int | None = None, figure: Figure | None = N
     >>> plot_tree(tree, figure=Figure()).axes[0].texts[0].get_text()
     'x0 > 5'
     """
-    outline(tree, 0)  # refuses what is no fitted tree
+    require_tree(tree)
     nodes = outline(tree, fitting_depth(tree, MOST_NODES) if max_depth is None else max_depth)
     note, rows = frame_note(tree), {node.number: row for row, node in enumerate(nodes)}
     width = 0.5 + max(node.depth * _INDENT + _CHARACTER * min(len(node.label), 120) for node in nodes)
@@ -46,8 +46,8 @@ def plot_tree(tree: Any, max_depth: int | None = None, figure: Figure | None = N
     for row, node in enumerate(nodes):
         left = node.depth * _INDENT
         box = {"boxstyle": "square,pad=0.35", "facecolor": "white", "edgecolor": FAINT}
-        if node.rule is not None:
-            colour = to_hex(palette[slots.get(node.rule.prediction, 0) % len(palette)])
+        if node.outcome is not None:
+            colour = to_hex(palette[slots.get(node.outcome.prediction, 0) % len(palette)])
             box = {"boxstyle": "round,pad=0.35", "facecolor": colour + "2e", "edgecolor": colour}
         ax.text(
             left, row, plain(node.label, 120), family="monospace", size=9, va="center", color=INK, bbox=box

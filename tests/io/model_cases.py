@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import modalsym as ms
-from modalsym.io.model_files import checksum
+from modalsym.io.model_json import checksum
 
 FIXTURES = Path(__file__).parent / "models"
 

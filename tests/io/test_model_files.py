@@ -1,3 +1,4 @@
+import hashlib
 import json
 import pickle
 import random
@@ -12,7 +13,7 @@ from sklearn.feature_selection import f_classif
 from sklearn.pipeline import make_pipeline
 
 import modalsym as ms
-from modalsym.io import model_files
+from modalsym.io import model_files, model_json
 from modalsym.io.model_estimators import MODELS
 from modalsym.runtime.workers import USER_FUNCTIONS
 from tests.io import model_cases as cases
@@ -177,6 +178,38 @@ def test_another_layout_of_the_same_content_opens(path):
     assert ms.load(path).predict(X).tolist() == expected["predict"]
 
 
+def plain_checksum(document):
+    return hashlib.sha256(json.dumps(document, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def test_numbers_are_spelled_as_the_standard_library_spells_them():
+    rng = np.random.default_rng(0)
+    scales = 10.0 ** np.arange(-8, 20)
+    floats = [
+        *(rng.uniform(1, 10, 300) * scale for scale in scales),
+        *(np.round(rng.uniform(-10, 10, (5, 3)), 2) * scale for scale in scales),
+        *np.concatenate([scales, np.nextafter(scales, 0), 2.0 ** np.arange(-20, 60), [0.0, -0.0]])[:, None],
+        2.0**49 + np.arange(64) / 8,  # some lie halfway between two shortest decimals
+    ]
+    for array in floats:
+        listed = array.tolist()
+        assert model_json.to_json(model_json.Numbers(array)) == json.dumps(listed)
+        assert model_json.from_json(json.dumps(listed).encode()) == listed
+    document = {"b": [array.tolist() for array in floats], "é": [{"z": [1, "\ud800"], "y": [10**30, True]}]}
+    assert model_json.checksum(model_json.from_json(json.dumps(document).encode())) == plain_checksum(
+        document
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-7, 1, 1e17])
+def test_a_saved_checksum_is_the_documented_one(scale, path):
+    X = ms.Dataset(np.multiply(TABLE, scale), ["caf\udce9"])
+    ms.save(ms.ModalForestRegressor(3).fit(X, np.arange(4) * scale), path)
+    document = json.loads(path.read_text())
+    assert document.pop("checksum") == plain_checksum(document)
+    assert ms.load(path).schema_.variables == X.variables
+
+
 def test_missing_and_oversized_files(path, monkeypatch):
     with pytest.raises(ms.ModelFileError, match="Cannot read"):
         ms.load(path)
@@ -248,6 +281,20 @@ def test_what_a_kernel_would_index_with_is_checked(changes, message, path):
             document["model"]["trees"][0][name][0] = value
     with pytest.raises(ms.ModelFileError, match=message):
         ms.load(cases.write_signed(document, path))
+
+
+def test_each_tree_of_a_forest_keeps_to_its_own_nodes(path):
+    def borrowed_child(first, second):
+        first["yes"][0] = len(first["yes"]) + second["yes"][0]
+
+    def moved_entry(first, second):
+        second["threshold"].append(first["threshold"].pop())
+
+    for change, message in [(borrowed_child, "form a tree"), (moved_entry, "an entry for each node")]:
+        document = cases.fixture("forest")[0]
+        change(*document["model"]["trees"][:2])
+        with pytest.raises(ms.ModelFileError, match=message):
+            ms.load(cases.write_signed(document, path))
 
 
 def test_a_file_cannot_name_other_classes_or_replace_methods(path):
