@@ -2,10 +2,12 @@
 
 import importlib
 import re
+from collections.abc import Set
 from dataclasses import asdict, dataclass
 from typing import Any, NoReturn
 
 import numpy as np
+import pandas as pd
 from sklearn.base import is_classifier
 
 from modalsym.data.dataset import Axis, Dataset
@@ -43,6 +45,8 @@ MODELS = {name: module for name, (module, _) in _TYPES.items()}
 #: With the projections that a selector may hold as a stage.
 _ESTIMATORS = MODELS | {"PCA": "sklearn.decomposition", "TruncatedSVD": "sklearn.decomposition"}
 _FITTED = re.compile(r"[a-z][a-z0-9_]*[a-z0-9]_")
+#: What users list names in, besides lists, tuples and arrays. They are saved as lists.
+_NAMES = Set | pd.Index
 MAX_AXES = 16
 
 
@@ -87,6 +91,8 @@ class Writer:
     def _parameter(self, value: Any) -> Any:
         if is_listed(_ESTIMATORS, value):
             return self.estimator(value)
+        if isinstance(value, _NAMES):
+            return encode(list(value), self._parameter)
         if isinstance(value, np.random.RandomState):
             return None
         name = value.name if isinstance(value, Unsaved) else getattr(value, "__name__", type(value).__name__)
@@ -97,7 +103,7 @@ class Writer:
         name = getattr(value, "__name__", "")
         if name in BUILTIN or registered(name):
             return name
-        if isinstance(value, set | frozenset):
+        if isinstance(value, _NAMES):
             return encode(list(value), self._feature)
         return self._parameter(value)
 

@@ -146,10 +146,10 @@ def _decode_array(item: dict[str, Any], other: Other) -> np.ndarray:
 
 
 def refuse(value: Any) -> NoReturn:
-    raise ModelFileError(
-        f"A model file holds no code, and so cannot hold a {type(value).__name__}. "
-        "Use joblib.dump or pickle for this model."
-    )
+    problem = f"holds no code, and so cannot hold a {type(value).__name__}"
+    if isinstance(value, np.ndarray):
+        problem = f"cannot hold an array of {value.dtype.name}"
+    raise ModelFileError(f"A model file {problem}. Use joblib.dump or pickle for this model.")
 
 
 def is_array(value: Any, kinds: str, *shape: int | None) -> bool:

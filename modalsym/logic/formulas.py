@@ -297,6 +297,9 @@ class Stepped(Formula):
         return self.operand
 
 
+#: The atoms that speak of a world's place or size, and not of the data.
+Scope = Size | At | Within
+
 TRUE = Constant(True)
 FALSE = Constant(False)
 

@@ -165,7 +165,7 @@ def readable(formula: f.Formula) -> f.Formula:
     if not (isinstance(formula, f.Not) and isinstance(modal := formula.operand, f.Diamond)):
         return formula
     *premises, last = f.conjuncts(modal.operand)
-    only_scopes = len(premises) < 3 and all(isinstance(part, f.At | f.Within | f.Size) for part in premises)
+    only_scopes = len(premises) < 3 and all(isinstance(part, f.Scope) for part in premises)
     if only_scopes:
         return formula
     denied = last.operand if isinstance(last, f.Not) else readable(f.Not(last))

@@ -14,18 +14,12 @@ from modalsym.logic.parsing import parse
 from modalsym.logic.printing import number, slice_text
 from modalsym.trees.reasons import require_rules, weightiest_rules
 from modalsym.trees.rule_list import RuleList
-from modalsym.trees.rules import Rule
+from modalsym.trees.rules import Rule, prediction_text
+from modalsym.views.arguments import model_data, require_count
 from modalsym.views.words import Words, maximal_part
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_ROLES = {
-    "instance": "the whole instance",
-    "witness": "witness",
-    "counterexample": "counterexample",
-    "nearest": "nearest miss",
-}
 
 
 class Reason(NamedTuple):
@@ -81,17 +75,22 @@ class Explanation:
     def headline(self) -> str:
         if self.rule is None:
             return f"Instance {self.instance}: the formula {'holds' if self.prediction else 'fails'}"
-        predicted = f"{self.prediction:.6g}" if self.rule.lift is None else self.prediction
+        predicted = prediction_text(self.prediction, numeric=self.rule.lift is None)
         return f"Instance {self.instance}: predicted {predicted}"
 
     def findings(self, reason: int = 0) -> list[Finding]:
         """The worlds that a reader needs to see, in the order of the formula."""
-        return list(self._findings(self.reasons[reason].evidence, 0))
+        return list(self._findings(self._reason(reason).evidence, 0))
+
+    def _reason(self, index: int) -> Reason:
+        count = len(self.reasons)
+        if not (isinstance(index, Integral) and -count <= index < count):
+            raise ModalsymError(f"There is no reason {index!r} among the {count}, which count from 0.")
+        return self.reasons[index]
 
     def _findings(self, evidence: Evidence, depth: int) -> Iterator[Finding]:
         root = evidence.role == "instance"
-        shown = bool(evidence.readings) or not root
-        if shown:
+        if evidence.readings or not root:
             yield Finding(evidence, depth, self._line(evidence))
         # That nothing larger encloses a maximal world goes without saying, and its nearest miss is noise.
         known = [own.atom for own in evidence.readings]
@@ -101,24 +100,21 @@ class Explanation:
                 yield from self._findings(step, depth + (not root))
 
     def _line(self, evidence: Evidence) -> str:
-        modal, label = evidence.formula, _ROLES[evidence.role]
-        if evidence.role != "instance" and isinstance(modal, f.Modal):
-            if evidence.role == "nearest" and isinstance(modal, f.Box):
-                label = "tightest case"
-            label += f" of <{modal.relation}>" if isinstance(modal, f.Diamond) else f" of [{modal.relation}]"
-            if evidence.world is None:
-                return f"{modal.relation} reaches no {self.words.noun} from there"
-        if evidence.world and evidence.world != tuple((0, extent) for extent in self.data.shape[2:]):
-            label = label.replace(_ROLES["instance"], "start") + f" at {self._place(evidence.world)}"
-        elif evidence.role != "instance":
-            label += " at the whole instance"
-        # Scopes that hold are plain from the place.
+        modal, world = evidence.formula, evidence.world
+        whole = world == tuple((0, extent) for extent in self.data.shape[2:])
+        if world is None:
+            assert isinstance(modal, f.Modal)
+            return f"{modal.relation} reaches no {self.words.noun} from there"
+        if evidence.role == "instance":
+            label = "the whole instance" if whole else f"start at {self._place(world)}"
+        else:
+            label = f"{_role(evidence)} at {'the whole instance' if whole else self._place(world)}"
         readings = [
-            own
-            for own in evidence.readings
-            if not (own.holds and isinstance(own.atom, f.At | f.Within | f.Size))
+            reading_text(reading)
+            for reading in evidence.readings
+            if not (reading.holds and isinstance(reading.atom, f.Scope))  # which the place shows
         ]
-        return label + ": " * bool(readings) + "; ".join(map(reading_text, readings))
+        return f"{label}: {'; '.join(readings)}" if readings else label
 
     def _place(self, world: World) -> str:
         measured = self.words.measured(world)
@@ -135,7 +131,7 @@ class Explanation:
         return "\n".join(lines)
 
     def sentence(self, reason: int = 0) -> str:
-        formula = self.reasons[reason].evidence.formula
+        formula = self._reason(reason).evidence.formula
         last_resort = formula == f.TRUE and not self.reasons[-1].evidence.holds
         return "no earlier rule holds" if last_resort else self.words.sentence(formula)
 
@@ -154,8 +150,16 @@ class Explanation:
         return explanation_html(self)
 
 
+def _role(evidence: Evidence) -> str:
+    modal, nearest = evidence.formula, evidence.role == "nearest"
+    assert isinstance(modal, f.Modal)
+    if isinstance(modal, f.Diamond):
+        return f"{'nearest miss' if nearest else 'witness'} of <{modal.relation}>"
+    return f"{'tightest case' if nearest else 'counterexample'} of [{modal.relation}]"
+
+
 def reading_text(reading: Reading) -> str:
-    """An atom's value, with as many digits as it takes to be seen on the right side of the threshold.
+    """An atom, with its value and whether it holds.
 
     >>> reading_text(Reading(parse("max(x) > 3"), 3.00002, True))
     'max(x) = 3.00002 > 3'
@@ -165,11 +169,17 @@ def reading_text(reading: Reading) -> str:
         return f"{atom} {'holds' if reading.holds else 'fails'}"
     if math.isnan(value):
         return f"{atom.feature} has no value"
-    side = (value > atom.threshold) - (value < atom.threshold)
-    rounded = (float(f"{value:.{digits}g}") for digits in range(4, 18))
-    shown = next(own for own in rounded if (own > atom.threshold) - (own < atom.threshold) == side)
     test = f"{atom.comparator} {number(atom.threshold)}"
-    return f"{atom.feature} = {number(shown)}{' ' if reading.holds else ', not '}{test}"
+    return f"{atom.feature} = {value_text(value, atom.threshold)}{' ' if reading.holds else ', not '}{test}"
+
+
+def value_text(value: float, threshold: float) -> str:
+    """A value, with as many digits as it takes to be seen on the right side of a threshold."""
+    side = (value > threshold, value < threshold)
+    roundings = (float(f"{value:.{digits}g}") for digits in range(4, 18))
+    return number(
+        next(rounded for rounded in roundings if (rounded > threshold, rounded < threshold) == side)
+    )
 
 
 def explain(model: Any, X: Any, instance: int = 0, *, world: Any = None, max_rules: int = 3) -> Explanation:
@@ -187,31 +197,23 @@ def explain(model: Any, X: Any, instance: int = 0, *, world: Any = None, max_rul
       - counterexample of [U] at 2:3: min(x0) = 6 > 4
         - nearest miss of <A> at 3:4: max(x0) = 2, not < 1
     """
-    bare = isinstance(model, str | f.Formula | Rule)
-    if not bare:
-        require_rules(model)
-        if world is not None:
-            raise ModalsymError(
-                "A model reads its rules at the whole instance. Only a formula takes a `world`."
-            )
-    if not (isinstance(max_rules, Integral) and max_rules >= 1):
-        raise ModalsymError(f"max_rules must be a whole number from 1 up, not {max_rules!r}.")
-    data = as_dataset(X) if bare else model._align(X)
-    if not (isinstance(instance, Integral) and -len(data) <= instance < len(data)):
-        raise DataError(f"There is no instance {instance!r} among the {len(data)}, which count from 0.")
-    one = data[[instance]]
-    if bare:
-        evidence = find_evidence(parse(getattr(model, "formula", model)), one, 0, world)
+    require_count("max_rules", max_rules)
+    if isinstance(model, str | f.Formula | Rule):
+        one = _instance(as_dataset(X), instance)
+        evidence = find_evidence(parse(model.formula if isinstance(model, Rule) else model), one, 0, world)
         return Explanation(int(instance), evidence.holds, (Reason(evidence),), one)
+    require_rules(model)
+    if world is not None:
+        raise ModalsymError("A model reads its rules at the whole instance. Only a formula takes a `world`.")
+    one = _instance(model_data(model, X), instance)
     (rules,) = weightiest_rules(model, one, max_rules)
     if isinstance(model, RuleList):
         rules += model.rules_[: model.apply(one)[0]]
     reasons = tuple(Reason(find_evidence(rule.formula, one, 0), rule) for rule in rules)
-    return Explanation(int(instance), model.predict(one).tolist()[0], reasons, with_axes(one, model))
+    return Explanation(int(instance), model.predict(one).tolist()[0], reasons, one)
 
 
-def with_axes(data: Dataset, model: Any) -> Dataset:
-    """The data, with the model's units for the axes that have none of their own."""
-    return Dataset(
-        data, axes=[own or known for own, known in zip(data.axes, model.schema_.axes, strict=True)]
-    )
+def _instance(data: Dataset, instance: int) -> Dataset:
+    if not (isinstance(instance, Integral) and -len(data) <= instance < len(data)):
+        raise DataError(f"There is no instance {instance!r} among the {len(data)}, which count from 0.")
+    return data[[int(instance)]]

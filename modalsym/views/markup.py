@@ -49,6 +49,5 @@ def picture(draw: Callable[["Figure"], "Figure"], description: str) -> Markup:
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         draw(Figure()).savefig(svg, format="svg", metadata={"Date": None})
-    return tag(
-        "img", alt=description, src="data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-    )
+    encoded = base64.b64encode(svg.getvalue()).decode()
+    return tag("img", alt=description, src=f"data:image/svg+xml;base64,{encoded}")

@@ -1,22 +1,35 @@
 """Plots of a whole model: its tree, and what and where it looks."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
 from matplotlib import color_sequences
 from matplotlib.axes import Axes
+from matplotlib.axis import XAxis, YAxis
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from modalsym.data.dataset import Axis, Dataset
 from modalsym.errors import ModalsymError
 from modalsym.trees.reasons import require_rules, rule_importances, witness_density
-from modalsym.views.drawing import COLOURS, FAINT, INK, plain, sized
-from modalsym.views.explanations import with_axes
+from modalsym.trees.rule_list import RuleList
+from modalsym.views.arguments import model_data
+from modalsym.views.drawing import (
+    COLOURS,
+    FAINT,
+    INK,
+    label_pixels,
+    label_positions,
+    label_rows,
+    plain,
+    run_edges,
+    sized,
+)
 from modalsym.views.outline import fitting_depth, frame_note, outline, require_tree
 
-MOST_NODES, MOST_BARS = 127, 15
+MOST_NODES, _MOST_BARS, _LONGEST_LABEL = 127, 15, 120
 #: In inches: a row, a level of the tree, and a character of 9-point monospace.
 _ROW, _INDENT, _CHARACTER = 0.29, 0.5, 0.0755
 
@@ -35,11 +48,12 @@ def plot_tree(tree: Any, max_depth: int | None = None, figure: Figure | None = N
     require_tree(tree)
     nodes = outline(tree, fitting_depth(tree, MOST_NODES) if max_depth is None else max_depth)
     note, rows = frame_note(tree), {node.number: row for row, node in enumerate(nodes)}
-    width = 0.5 + max(node.depth * _INDENT + _CHARACTER * min(len(node.label), 120) for node in nodes)
-    figure = sized(figure, max(width, 3), _ROW * (len(nodes) + 0.4 + bool(note)))
+    ends = (node.depth * _INDENT + _CHARACTER * _cells(plain(node.label, _LONGEST_LABEL)) for node in nodes)
+    width = max(3, 0.5 + max(ends))
+    figure = sized(figure, width, _ROW * (len(nodes) + 0.4 + bool(note)))
     figure.set_layout_engine("none")
     ax = figure.add_axes((0, 0, 1, 1))
-    ax.set(xlim=(-0.15, max(width, 3) - 0.15), ylim=(len(nodes) - 0.3, -0.7 - bool(note)))
+    ax.set(xlim=(-0.15, width - 0.15), ylim=(len(nodes) - 0.3, -0.7 - bool(note)))
     ax.axis("off")
     slots = {label: slot for slot, label in enumerate(getattr(tree, "classes_", np.empty(0)).tolist())}
     palette = COLOURS if len(slots) <= len(COLOURS) else color_sequences["tab20"]
@@ -49,9 +63,8 @@ def plot_tree(tree: Any, max_depth: int | None = None, figure: Figure | None = N
         if node.outcome is not None:
             colour = to_hex(palette[slots.get(node.outcome.prediction, 0) % len(palette)])
             box = {"boxstyle": "round,pad=0.35", "facecolor": colour + "2e", "edgecolor": colour}
-        ax.text(
-            left, row, plain(node.label, 120), family="monospace", size=9, va="center", color=INK, bbox=box
-        )
+        label = plain(node.label, _LONGEST_LABEL)
+        ax.text(left, row, label, family="monospace", size=9, va="center", color=INK, bbox=box)
         if node.answer:
             stem, thickness = left - _INDENT + 0.06, 0.7 + 3 * node.support / nodes[0].support
             ax.plot([stem, stem, left - 0.05], [rows[node.parent] + 0.3, row, row], color=FAINT, lw=thickness)
@@ -59,6 +72,11 @@ def plot_tree(tree: Any, max_depth: int | None = None, figure: Figure | None = N
     if note:
         ax.text(-0.04, -1, note, size=9, va="center", color=INK, style="italic")
     return figure
+
+
+def _cells(text: str) -> int:
+    """The width of a text in a monospace font."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def plot_importances(model: Any, X: Any = None, by: str = "variable", figure: Figure | None = None) -> Figure:
@@ -74,53 +92,55 @@ def plot_importances(model: Any, X: Any = None, by: str = "variable", figure: Fi
     """
     require_rules(model)
     shares = (
-        model.importances(by)["importance"] if hasattr(model, "importances") else rule_importances(model, by)
+        rule_importances(model, by) if isinstance(model, RuleList) else model.importances(by)["importance"]
     )
     used = int((shares > 0).sum())
-    shares = shares[: min(MOST_BARS, max(used, 1))]
-    data = None if X is None or not model.schema_.d else with_axes(model._align(X), model)
+    shares = shares[: min(_MOST_BARS, max(used, 1))]
+    data = None if X is None or not model.schema_.d else model_data(model, X)
     if data is not None and not len(data):
         raise ModalsymError("X has no instances.")
-    figure = sized(figure, 4.5 if data is None else 9, max(2.8, 1.1 + 0.24 * len(shares)))
-    grid = figure.add_gridspec(1, 1 if data is None else 2, width_ratios=[2] if data is None else [2, 3])
-    ax = figure.add_subplot(grid[0])
-    ax.barh(range(len(shares)), shares, color=COLOURS[0], height=0.7)
-    _label_rows(ax, shares.index)
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.set_title(
-        f"Importance by {by}" + (f": {len(shares)} of {used:,}" if used > len(shares) else ""), size=10
-    )
+    widths = [4.5] if data is None else [3.6, 5.4] if data.d == 1 else [3.6, 3.6]
+    figure = sized(figure, sum(widths), max(2.8 if model.schema_.d > 1 else 1.8, 1.1 + 0.24 * len(shares)))
+    bars, *places = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
+    bars.barh(range(len(shares)), shares, color=COLOURS[0], height=0.7)
+    label_rows(bars, shares.index)
+    bars.set_xlim(0, None if used else 1)
+    _label_shares(bars.xaxis)
+    bars.set_title(f"Importance by {by}" + f": {len(shares)} of {used:,}" * (used > len(shares)), size=10)
     if data is not None:
-        _plot_places(figure.add_subplot(grid[1]), witness_density(model, data), list(shares.index), data)
+        _plot_places(places[0], witness_density(model, data), list(shares.index) * (by == "variable"), data)
     return figure
 
 
-def _label_rows(ax: Axes, names: Any) -> None:
-    ax.set_yticks(range(len(names)), [plain(name, 28) for name in names])
-    ax.set_ylim(max(1, len(names)) - 0.5, -0.5)
-    ax.tick_params(labelsize=8)
+def _label_shares(ticks: XAxis | YAxis) -> None:
+    ticks.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ticks.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.6g}%"))
+    ticks.set_tick_params(labelsize=8)
 
 
-def _plot_places(ax: Axes, density: dict[str, np.ndarray], leading: list[str], data: Dataset) -> None:
-    """On series a row for each variable. On images all the variables together, and any layers too."""
+def _plot_places(ax: Axes, density: dict[str, np.ndarray], variables: list[str], data: Dataset) -> None:
+    """On series a row for each of the variables, or else for the densest. On images all of them together."""
     nothing = np.zeros(data.shape[2:])
+    style: dict[str, Any] = {
+        "cmap": "Blues",
+        "vmin": 0,
+        "vmax": None if density else 1,
+        "interpolation": "none",
+    }
     if data.d == 1:
-        names = [name for name in leading if name in data.variables]
-        names = names or sorted(density, key=lambda name: -density[name].sum())[:MOST_BARS] or [""]
+        names = variables or sorted(density, key=lambda name: -density[name].sum())[:_MOST_BARS] or [""]
         axis = data.axes[0] or Axis()
-        left, right = (axis.origin + axis.spacing * (end - 0.5) for end in (0, data.shape[2]))
-        shown = np.array([density.get(name, nothing) for name in names])
-        extent = (left, right, len(names) - 0.5, -0.5)
-        image = ax.imshow(shown, cmap="Blues", vmin=0, aspect="auto", extent=extent, interpolation="none")
-        _label_rows(ax, names)
-        ax.set_xlabel(plain(axis.unit or ("point" if axis == Axis() else "position")), size=9)
+        extent = (*run_edges(axis, (0, data.shape[2])), len(names) - 0.5, -0.5)
+        image = ax.imshow(
+            [density.get(name, nothing) for name in names], aspect="auto", extent=extent, **style
+        )
+        label_rows(ax, names)
+        label_positions(ax, axis)
     else:
-        shown = sum(density.values(), nothing).reshape(-1, *data.shape[-2:]).sum(axis=0)
-        image = ax.imshow(shown, cmap="Blues", vmin=0, interpolation="none")
+        image = ax.imshow(sum(density.values(), nothing).reshape(-1, *data.shape[-2:]).sum(axis=0), **style)
         ax.set_xlabel("column", size=9)
         ax.set_ylabel("row", size=9)
-        for ticks in (ax.xaxis, ax.yaxis):
-            ticks.set_major_locator(MaxNLocator(8, integer=True))
+        label_pixels(ax)
     ax.tick_params(labelsize=8)
     ax.set_title("Where the rules look", size=10)
-    ax.figure.colorbar(image, ax=ax, format=PercentFormatter(1), aspect=25).ax.tick_params(labelsize=8)
+    _label_shares(ax.figure.colorbar(image, ax=ax, aspect=25).ax.yaxis)

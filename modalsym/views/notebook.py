@@ -7,24 +7,13 @@ from modalsym.trees.rule_list import RuleList
 from modalsym.trees.rules import Rule
 from modalsym.views.markup import picture, table, tag
 from modalsym.views.outline import fitting_depth
-from modalsym.views.text import export_text
+from modalsym.views.text import export_text, model_summary
 from modalsym.views.words import describe
 
 if TYPE_CHECKING:
     from modalsym.views.explanations import Explanation
 
 _MOST_NODES, _MOST_RULES = 63, 20
-
-
-def model_summary(model: Any) -> str:
-    """A model's kind and size, in a line."""
-    name = type(model).__name__
-    if isinstance(model, ModalForest):
-        return f"{name} of {len(model.trees_):,} trees"
-    if isinstance(model, RuleList):
-        fidelity = f", which agree with their forest on {model.fidelity_:.1%} of held-out instances"
-        return f"{name} of {len(model.rules_):,} rules" + fidelity * (model.fidelity_ >= 0)
-    return f"{name} with {model.get_n_leaves():,} leaves" if hasattr(model, "tree_") else name
 
 
 def model_html(model: Any) -> str:

@@ -38,13 +38,17 @@ VERBS = {
 }  # fmt: skip
 
 
-def feature(own: f.Feature) -> str:
-    if own.function is None:
-        return own.variable
-    if own.function == "quantile" and own.parameter is not None:
-        return f"the {number(own.parameter)} quantile of {own.variable}"
-    share = "" if own.parameter is None else f" ({number(own.parameter)})"
-    return f"the {_FUNCTIONS.get(own.function, own.function)}{share} of {own.variable}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def _feature(feature: f.Feature) -> str:
+    if feature.function is None:
+        return feature.variable
+    if feature.function == "quantile" and feature.parameter is not None:
+        return f"the {number(feature.parameter)} quantile of {feature.variable}"
+    share = "" if feature.parameter is None else f" ({number(feature.parameter)})"
+    return f"the {_FUNCTIONS.get(feature.function, feature.function)}{share} of {feature.variable}"
 
 
 def comparison(atom: f.Comparison, holds: bool) -> str:
@@ -55,7 +59,7 @@ def comparison(atom: f.Comparison, holds: bool) -> str:
         if holds and forms[0].startswith("stays"):
             share = f"{atom.feature.parameter * 100:.12g}%"
             return f"{atom.feature.variable} {forms[0]} {threshold} for at least {share} of its points"
-    return f"{feature(atom.feature)} is {'' if holds else 'not '}{_SIDES[atom.comparator]} {threshold}"
+    return f"{_feature(atom.feature)} is {'' if holds else 'not '}{_SIDES[atom.comparator]} {threshold}"
 
 
 def verb(relation: Relation) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from importlib.resources import files
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -20,13 +19,15 @@ from modalsym.selection.selector import FeatureSelector
 from modalsym.trees import scoring
 from modalsym.trees.forest import ModalForest
 from modalsym.trees.rule_list import RuleList
-from modalsym.trees.rules import Rule
+from modalsym.trees.rules import Rule, prediction_text
+from modalsym.views.arguments import model_data, require_count
 from modalsym.views.drawing import COLOURS
-from modalsym.views.explanations import Explanation, Reason, with_axes
+from modalsym.views.explanations import Explanation, Reason
 from modalsym.views.markup import Markup, picture, table, tag
 from modalsym.views.model_plots import MOST_NODES, plot_importances, plot_tree
-from modalsym.views.notebook import model_summary
+from modalsym.views.phrases import counted
 from modalsym.views.selection_plots import plot_selection
+from modalsym.views.text import model_summary
 from modalsym.views.witness_plots import plot_explanation
 from modalsym.views.words import describe
 
@@ -56,9 +57,9 @@ def export_html(
         check_is_fitted(model)
     if not hasattr(model, "schema_"):
         raise ModalsymError(f"Expected a model or a selector of modalsym, and got a {type(model).__name__}.")
-    if not (max_rules is None or (isinstance(max_rules, Integral) and max_rules >= 1)):
-        raise ModalsymError(f"max_rules must be a whole number from 1 up, not {max_rules!r}.")
-    data = None if X is None else with_axes(model._align(X), model)
+    if max_rules is not None:
+        require_count("max_rules", max_rules)
+    data = None if X is None else model_data(model, X)
     if (data is None and y is not None) or (data is not None and not len(data)):
         raise DataError("X has no instances to report on.")
     sections = list(_sections(model, data, y, max_rules))
@@ -84,12 +85,12 @@ def _sections(model: Any, data: Dataset | None, y: Any, max_rules: int | None) -
             yield from _scores(scoring.score(model, labels, predicted))
     if hasattr(model, "tree_"):
         drawn = picture(lambda figure: plot_tree(model, figure=figure), "The tree")
-        remark = "A question is asked of the worlds that the last yes above it found. " * bool(
-            model.schema_.d
-        )
-        remark += "The figures are those of the training data."
-        cut = " The deepest levels are left out." * (len(model.tree_.decisions) > MOST_NODES)
-        yield "tree", "Tree", [_note(remark + cut), _wide(drawn)]
+        remark = "The figures are those of the training data."
+        if model.schema_.d:
+            remark = f"A question is asked of the worlds that the last yes above it found. {remark}"
+        if len(model.tree_.decisions) > MOST_NODES:
+            remark += " The deepest levels are left out."
+        yield "tree", "Tree", [_note(remark), _wide(drawn)]
     if hasattr(model, "apply"):
         yield "rules", "Rules", list(_rules(model, data, labels, predicted, max_rules))
         drawn = picture(lambda figure: plot_importances(model, data, figure=figure), "The importances")
@@ -139,26 +140,12 @@ def _confusion(counts: pd.DataFrame) -> list[Markup]:
 def _rules(
     model: Any, data: Dataset | None, labels: np.ndarray | None, predicted: Any, most: int | None
 ) -> Iterator[Markup]:
-    forest = isinstance(model, ModalForest)
-    rules: list[Rule] = model.best_rules(most or _FOREST_RULES) if forest else model.rules_
-    if forest:
-        shown = list(range(len(rules)))
-        order = f"The forest's best {len(shown)} rules."
-    elif isinstance(model, RuleList):
-        shown = list(range(len(rules)))[:most]
-        order = "The first rule that holds decides."
-    else:
-        shown = sorted(
-            np.argsort([-rule.support for rule in rules], kind="stable")[: most or _TREE_RULES].tolist()
-        )
-        order = "Exactly one rule holds on any instance."
-    if len(shown) < len(rules) and not forest:
-        order += f" {len(shown)} of the {len(rules):,} are shown."
+    rules, shown, order = _shown_rules(model, most)
     yield _note(f"{order} The figures are those of {'the training' if labels is None else 'this'} data.")
     if data is None:
         yield from (_rule(model, index, rules[index], model) for index in shown)
         return
-    if forest:
+    if isinstance(model, ModalForest):
         formulas = [rules[index].formula for index in shown]
         truth = map_instances(lambda part: check_many(formulas, part).T, data).T
     else:
@@ -166,6 +153,22 @@ def _rules(
     for index, holds in zip(shown, truth, strict=True):
         rule = rules[index] if labels is None else scoring.rescored(rules[index], holds, labels)
         yield _rule(model, index, rule, data, _example(rule, data, np.flatnonzero(holds), labels, predicted))
+
+
+def _shown_rules(model: Any, most: int | None) -> tuple[list[Rule], list[int], str]:
+    """The rules, the indices of those to show, and a remark on the choice."""
+    if isinstance(model, ModalForest):
+        rules = model.best_rules(most or _FOREST_RULES)
+        return rules, list(range(len(rules))), f"The forest's best {counted(len(rules), 'rule')}."
+    rules = model.rules_
+    if isinstance(model, RuleList):
+        shown, remark = list(range(len(rules)))[:most], "The first rule that holds decides."
+    else:
+        largest = np.argsort([-rule.support for rule in rules], kind="stable")[: most or _TREE_RULES]
+        shown, remark = sorted(largest.tolist()), "Exactly one rule holds on any instance."
+    if len(shown) < len(rules):
+        remark += f" {len(shown)} of the {len(rules):,} are shown."
+    return rules, shown, remark
 
 
 def _example(
@@ -176,12 +179,13 @@ def _example(
         return _note("It decides no instance of this data.")
     row = int(rows[0])
     if labels is not None:
-        own = labels[rows]
-        row = int(
-            rows[(np.abs(own - rule.prediction) if rule.lift is None else own != rule.prediction).argmin()]
+        errors = (
+            np.abs(labels[rows] - rule.prediction) if rule.lift is None else labels[rows] != rule.prediction
         )
+        row = int(rows[errors.argmin()])
     one = data[[row]]
-    why = Explanation(row, predicted.tolist()[row], (Reason(find_evidence(rule.formula, one, 0), rule),), one)
+    reason = Reason(find_evidence(rule.formula, one, 0), rule)
+    why = Explanation(row, predicted[[row]].tolist()[0], (reason,), one)
     if rule.formula.body == f.TRUE and not data.d:
         return _note(f"{why.headline}.")
     seen = " ".join(f"{own.text}." for own in why.findings())
@@ -191,9 +195,8 @@ def _example(
 def _rule(model: Any, index: int, rule: Rule, source: Any, *example: Markup) -> Markup:
     figures = f"support {rule.support:,}"
     if rule.support:
-        figures += f", confidence {rule.confidence:.2f}" + (
-            "" if rule.lift is None else f", lift {rule.lift:.2f}"
-        )
+        lift = "" if rule.lift is None else f", lift {rule.lift:.2f}"
+        figures += f", confidence {rule.confidence:.2f}{lift}"
     if rule.formula.body == f.TRUE:
         words = [tag("p", "Otherwise." if isinstance(model, RuleList) and index else "Always.")]
     else:
@@ -201,14 +204,15 @@ def _rule(model: Any, index: int, rule: Rule, source: Any, *example: Markup) -> 
         words = [tag("p", f"If {parts[0]}.")]
         if parts[1:]:
             words = [tag("p", "If all of these hold:"), tag("ul", *(tag("li", part) for part in parts))]
-    prediction = f"{rule.prediction:.6g}" if rule.lift is None else rule.prediction
-    heading = tag("h3", f"Rule {index} predicts {prediction}")
+    heading = tag(
+        "h3", f"Rule {index} predicts {prediction_text(rule.prediction, numeric=rule.lift is None)}"
+    )
     return tag("article", heading, _note(figures), *words, tag("code", rule.formula), *example)
 
 
 def _selection(selector: Any) -> Iterator[Markup]:
     if isinstance(selector, FeatureSelector):
-        yield picture(lambda _: plot_selection(selector), "The plots of the selection")
+        yield picture(lambda figure: plot_selection(selector, figure), "The plots of the selection")
     scores = getattr(selector, "scores_", None)
     if isinstance(scores, pd.DataFrame) and "selected" in scores:
         kept = scores[scores["selected"]].drop(columns="selected")

@@ -1,7 +1,7 @@
 """The plots of the selection protocol: scores and their cut, counts and scores by group, and p-values."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,16 +14,18 @@ from modalsym.errors import DataError
 from modalsym.selection.aggregation import split_variables
 from modalsym.selection.selector import FeatureSelector
 from modalsym.selection.significance import ALPHA
+from modalsym.views.drawing import COLOURS, FAINT, label_rows, plain, sized
 
-_KEPT, _DROPPED, _MARK = "#1f6fb2", "#9aa5ad", "#c8511b"
+_KEPT, _DROPPED, _MARK = COLOURS[0], FAINT, COLOURS[1]
 _MOST_BARS, _LONGEST_LABEL, _MOST_POINTS = 15, 40, 2000
+_PANEL_WIDTH, _PANEL_HEIGHT = 6, 3.5
 
 
 def plot_selection(selector: FeatureSelector, figure: Figure | None = None) -> Figure:
-    """All the plots of a fitted `FeatureSelector`, on a new figure or the one given.
+    """All the plots of a fitted `FeatureSelector`, on a new pyplot figure or the one given.
 
     >>> X = np.random.default_rng(0).normal(size=(30, 3, 20))
-    >>> figure = plot_selection(FeatureSelector().fit(X, X[:, 0].mean(axis=1) > 0))
+    >>> figure = plot_selection(FeatureSelector().fit(X, X[:, 0].mean(axis=1) > 0), Figure())
     >>> figure.axes[1].get_title()
     'mutual_info: 20 of 54 kept'
     """
@@ -39,7 +41,7 @@ def plot_selection(selector: FeatureSelector, figure: Figure | None = None) -> F
     if selector.validation_ is not None:
         panels.append(functools.partial(plot_validation, selector))
     rows, columns = -(-len(panels) // 2), min(2, len(panels))
-    figure = figure or Figure((6 * columns, 3.5 * rows), layout="constrained")
+    figure = sized(figure, _PANEL_WIDTH * columns, _PANEL_HEIGHT * rows)
     for place, panel in enumerate(panels):
         panel(ax=figure.add_subplot(rows, columns, place + 1))
     return figure
@@ -60,13 +62,12 @@ def plot_scores(selector: FeatureSelector, stage: int = -1, ax: Axes | None = No
     for label, chosen, colour in (("dropped", ~kept, _DROPPED), ("kept", kept, _KEPT)):
         shown = np.flatnonzero(chosen)[:: 1 + chosen.sum() // _MOST_POINTS]
         ax.plot(ranks[shown], scores[shown], ".", markersize=4, color=colour, label=label)
-    if (
-        kept[: kept.sum()].all() and not kept.all()
-    ):  # a search may pass over a high score, and then has no cut
+    # A search may pass over a high score, and then has no cut.
+    if kept[: kept.sum()].all() and not kept.all():
         ax.axvline(kept.sum() + 0.5, color=_MARK, linestyle="--", linewidth=1, label="cut")
     ax.set(xlabel="columns, best first", ylabel=f"{outcome.kind} score")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    ax.set_title(f"{outcome.name}: {kept.sum():,} of {len(kept):,} kept", parse_math=False)
+    ax.set_title(f"{plain(outcome.name)}: {kept.sum():,} of {len(kept):,} kept")
     ax.legend(frameon=False, loc="upper right")
     return ax
 
@@ -83,7 +84,9 @@ def plot_groups(
     count = int((groups["count"] > 0).sum())
     groups = groups[: min(count if len(groups) > _MOST_BARS else len(groups), _MOST_BARS)]
     ax.barh(range(len(groups)), groups["count"], color=_KEPT, alpha=0.75)
-    _label_rows(ax, (" | ".join(key) if isinstance(key, tuple) else key for key in groups.index))
+    label_rows(
+        ax, (" | ".join(key) if isinstance(key, tuple) else key for key in groups.index), _LONGEST_LABEL
+    )
     ax.set_xlabel("selected columns", color=_KEPT)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if (finite := groups["mean_score"][np.isfinite(groups["mean_score"])]).any():
@@ -92,9 +95,7 @@ def plot_groups(
         top.set_xlim(min(0, 1.1 * finite.min()), max(0, 1.1 * finite.max()))
         top.set_xlabel("mean score", color=_MARK)
     name = by if isinstance(by, str) else " and ".join(by)
-    ax.set_title(
-        f"by {name}" + (f": {len(groups)} of {count:,}" if count > len(groups) else ""), parse_math=False
-    )
+    ax.set_title(f"by {plain(name)}" + f": {len(groups)} of {count:,}" * (count > len(groups)))
     return ax
 
 
@@ -117,18 +118,10 @@ def plot_validation(selector: FeatureSelector, ax: Axes | None = None) -> Axes:
     kind = "corrected" if selector.validation == "corrected" else "uncorrected"
     ax.set(xscale="log", xlabel=f"{kind} p-value (dashed: {ALPHA})")
     ax.set_xlim(min(1e-3, p_values[shown].min() / 10), 1.3)
-    _label_rows(ax, names[:_MOST_BARS])
+    label_rows(ax, names[:_MOST_BARS], _LONGEST_LABEL)
     ax.set_title(f"validation: {tests['column'][tests['passed']].nunique():,} of {len(names):,} passed")
     return ax
 
 
 def _axes(ax: Axes | None) -> Axes:
-    return ax or Figure((6, 3.5), layout="constrained").add_subplot()
-
-
-def _label_rows(ax: Axes, names: Iterable[str]) -> None:
-    half = _LONGEST_LABEL // 2
-    texts = (" ".join(name.split()) for name in names)
-    labels = [text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[-half:]}" for text in texts]
-    ax.set_yticks(range(len(labels)), labels, parse_math=False, fontsize="small")
-    ax.set_ylim(len(labels) - 0.4, -0.6)
+    return ax or Figure((_PANEL_WIDTH, _PANEL_HEIGHT), layout="constrained").add_subplot()

@@ -7,6 +7,10 @@ from sklearn.utils.validation import check_is_fitted
 from modalsym.trees.forest import ModalForest
 from modalsym.trees.rule_list import RuleList
 from modalsym.views.outline import frame_note, outline
+from modalsym.views.phrases import counted
+
+#: What stands before a node, and before the nodes below it.
+_BRANCHES = {"": ("", ""), "yes": ("|-- yes: ", "|   "), "no": ("`-- no:  ", "    ")}
 
 
 def export_text(model: Any, max_depth: int | None = None) -> str:
@@ -40,5 +44,14 @@ def export_text(model: Any, max_depth: int | None = None) -> str:
     return "\n".join(lines)
 
 
-#: What stands before a node, and before the nodes below it.
-_BRANCHES = {"": ("", ""), "yes": ("|-- yes: ", "|   "), "no": ("`-- no:  ", "    ")}
+def model_summary(model: Any) -> str:
+    """A model's kind and size, in a line."""
+    name = type(model).__name__
+    if isinstance(model, ModalForest):
+        return f"{name} of {counted(len(model.trees_), 'tree')}"
+    if isinstance(model, RuleList):
+        fidelity = f", agreeing with its forest on {model.fidelity_:.1%} of held-out instances"
+        return f"{name} of {counted(len(model.rules_), 'rule')}" + fidelity * (model.fidelity_ >= 0)
+    return (
+        f"{name} with {counted(model.get_n_leaves(), 'leaf', 'leaves')}" if hasattr(model, "tree_") else name
+    )

@@ -65,11 +65,16 @@ def _moves(formula: f.Formula) -> bool:
 def _listed(texts: Sequence[str], parts: Sequence[f.Formula], joint: str) -> str:
     """All but the last are bracketed if they have clauses of their own, which the next could seem to join."""
     last = len(texts) - 1
+    compound = [
+        isinstance(part, f.Junction | f.Arrow) or (place < last and part.modal_depth > 0)
+        for place, part in enumerate(parts)
+    ]
+    return _joined(texts, compound, joint)
+
+
+def _joined(texts: Sequence[str], bracketed: Sequence[bool], joint: str) -> str:
     return joint.join(
-        f"({text})"
-        if (isinstance(part, f.Junction | f.Arrow) or (place < last and part.modal_depth))
-        else text
-        for place, (text, part) in enumerate(zip(texts, parts, strict=True))
+        f"({text})" if brackets else text for text, brackets in zip(texts, bracketed, strict=True)
     )
 
 
@@ -88,12 +93,13 @@ class Words:
         joint = "; and " if formula.modal_depth else " and "
         texts = [self.clause(part, "the whole instance") for part in parts]
         mixed = [len(parts) > 1 and isinstance(part, f.Or | f.Arrow) for part in parts]
-        return joint.join(f"({text})" if own else text for text, own in zip(texts, mixed, strict=True))
+        return _joined(texts, mixed, joint)
 
     def clause(self, formula: f.Formula, subject: str = "it") -> str:
         """A statement about the world that `subject` names."""
         if claim := _claim(formula):
-            return self._global(*claim[::2]) if claim[1] == UNIVERSAL else f"{subject} {self._verb(formula)}"
+            some, relation, body = claim
+            return self._global(some, body) if relation == UNIVERSAL else f"{subject} {self._verb(formula)}"
         match formula:
             case f.Not(f.Not(inner)):
                 return self.clause(inner, subject)
@@ -195,6 +201,5 @@ class Words:
 
     def measured(self, world: Sequence[tuple[int, int]]) -> str:
         """A world's first and last points in the axes' units, or nothing if there are none."""
-        return ", ".join(
-            filter(None, (phrases.measured(*run, axis) for run, axis in zip(world, self.axes, strict=True)))
-        )
+        texts = (phrases.measured(*run, axis) for run, axis in zip(world, self.axes, strict=True))
+        return ", ".join(filter(None, texts))

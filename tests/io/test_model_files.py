@@ -101,6 +101,13 @@ def test_a_loaded_forest_grows_on(path):
     assert ms.export_text(both[0]) == ms.export_text(both[1])
 
 
+@pytest.mark.parametrize("listed", [set, pd.Index, lambda names: dict.fromkeys(names).keys()])
+def test_names_in_any_collection_serve_to_fit_again(listed, path):
+    X, y = cases.series(20)
+    tree = ms.ModalTreeClassifier(features=listed(["min", "max"]), relations=listed(["A", "L"])).fit(X, y)
+    assert reloaded(tree, path).fit(X, y).rules_ == tree.rules_
+
+
 def saved_energy(points):
     return (points**2).sum()
 
@@ -138,6 +145,7 @@ def test_a_failed_save_keeps_the_old_file(path, monkeypatch):
     for model, message in [
         (ms.ModalTreeClassifier(), "not fitted"),
         (make_pipeline(tree), "cannot hold a Pipeline"),
+        (ms.ModalTreeClassifier().fit(TABLE, np.array([b"a"] * 4)), "an array of bytes"),
         (merging, "cannot hold a FeatureAgglomeration"),
         (pickle.loads(pickle.dumps(tree)).set_params(max_depth=-1), "cannot be saved: max_depth"),
     ]:

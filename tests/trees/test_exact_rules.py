@@ -1,5 +1,8 @@
 """A rule's printed text, parsed and checked, is true of exactly the instances of its leaf."""
 
+import gc
+import pickle
+
 import numpy as np
 import pytest
 
@@ -137,6 +140,38 @@ def test_entailment_is_sound():
     assert len(pairs) > 100
     for premise, conclusion in pairs:
         assert ms.check(f"[U](({premise}) -> ({conclusion}))", X).all(), (premise, conclusion)
+
+
+def test_sketches_hide_no_entailment():
+    atoms = [
+        f"{name}(x) {sign} {v}" for name in ("min", "max", "std") for sign in (">", "<=") for v in (0, 1)
+    ]
+    forms = [
+        "{}",
+        "!{}",
+        "<U>{}",
+        "!<U>{}",
+        "<U>({} & !<A>{})",
+        "!<U>({} & !<A>{})",
+        "<A>({} & {}) & size > 2",
+    ]
+    rng = np.random.default_rng(0)
+    texts = sorted({pick(rng, forms).format(pick(rng, atoms), pick(rng, atoms)) for _ in range(300)})
+    formulas = [ms.parse(text) for text in texts]
+    unsketched = pickle.loads(pickle.dumps(formulas))
+    for part in (part for formula in unsketched for part in formula.walk()):
+        vars(part)["sketch"] = 0
+    found = [[implies(a, b) for a in group for b in group] for group in (formulas, unsketched)]
+    assert found[0] == found[1] and sum(found[0]) > 3 * len(texts)
+
+
+@pytest.mark.parametrize("start", ["global", "center"])
+def test_one_leaf_has_the_rule_that_it_has_among_all(start):
+    rng = np.random.default_rng(0)
+    tree = ms.ModalTreeClassifier(prune=False, lookahead=False, scopes=False, start=start)
+    tree.fit(instances(rng, 80, (9,)), rng.integers(3, size=80))
+    assert [rules_module.leaf_rule(tree, tree.tree_, leaf) for leaf in tree.tree_.leaves] == tree.rules_
+    assert gc.isenabled()
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ def test_a_forest_gives_distinct_true_rules_that_vote_for_its_prediction():
     assert len({rule.formula for rule in rules}) == 2
     assert all(ms.check(rule.formula, X)[4] and rule.prediction == why.prediction for rule in rules)
     fired = [tree.rules_[index] for tree, index in zip(forest.estimators_, forest.apply(X)[4], strict=True)]
+    assert all(rule in fired for rule in rules)
     assert rules[0].support == max(rule.support for rule in fired if rule.prediction == why.prediction)
 
 
@@ -58,6 +59,8 @@ def test_mistakes_are_named():
         ms.explain(fitted("tree"), X, 45)
     with pytest.raises(ms.ModalsymError, match="got a FeatureSelector"):
         ms.explain(ms.FeatureSelector(), X)
+    with pytest.raises(ms.ModalsymError, match="no reason 1 among the 1"):
+        ms.explain(fitted("tree"), X).plot(reason=1)
     with pytest.raises(ms.FormulaError, match="Unknown variable"):
         ms.explain("max(nothing) > 1", X)
 

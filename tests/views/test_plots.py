@@ -64,6 +64,56 @@ def test_nothing_overlaps_or_is_cut_off_at_twenty_leaves():
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
 
 
+def test_wide_characters_are_not_cut_off():
+    tree = ms.ModalTreeClassifier().fit([[1], [2], [8], [9]], ["雪" * 20] * 2 + ["b"] * 2)
+    narrow = ms.ModalTreeClassifier().fit([[1], [2], [8], [9]], ["a" * 40] * 2 + ["b"] * 2)
+    assert len({ms.plot_tree(model, figure=Figure()).get_figwidth() for model in (tree, narrow)}) == 1
+
+
+def tags_are_apart(figure, count):
+    figure.draw_without_rendering()
+    boxes = [text.get_bbox_patch().get_window_extent() for text in figure.axes[0].texts]
+    overlap = any(first.overlaps(second) for first, second in itertools.combinations(boxes, 2))
+    return len(boxes) == count and not overlap
+
+
+def test_the_tags_of_touching_pixels_do_not_cover_each_other():
+    image = np.zeros((1, 1, 8, 8))
+    image[0, 0, 3, 6:] = -9, 9
+    assert tags_are_apart(ms.explain("<U>(min(x0) > 4 & <EC>max(x0) < -4)", image).plot(figure=Figure()), 2)
+
+
+def test_the_tags_of_overlapping_spans_stay_apart_and_on_their_spans():
+    formula = " & ".join(f"<U>(at({start}:40) & mean(x0) < 1)" for start in range(32, 40))
+    figure = ms.explain(formula, np.zeros((1, 1, 40))).plot(figure=Figure())
+    assert tags_are_apart(figure, 8)
+    assert [text.xy[0] for text in figure.axes[0].texts] == [(start + 39) / 2 for start in range(32, 40)]
+
+
+def test_a_row_shows_thresholds_and_values_whatever_the_names():
+    names = [f"a name that is far too long for a label, number {index}" for index in range(13)]
+    X = ms.Dataset([[np.nan, 0.250001, *[7] * 11]], names)
+    text = drawn_text(ms.explain(" & ".join(f'"{name}" > 0.25' for name in names), X).plot(figure=Figure()))
+    for part in ("number 0 > 0.25: no", "no value", "0.250001", "Not drawn: 1 more"):
+        assert part in text
+
+
+def test_small_shares_are_labelled_as_they_are():
+    X = np.random.default_rng(0).normal(size=(200, 60))
+    forest = ms.ModalForestClassifier(10, random_state=0).fit(X, np.arange(200) % 2)
+    (ax,) = ms.plot_importances(forest, figure=Figure()).axes
+    labels = [float(label.get_text().removesuffix("%")) for label in ax.get_xticklabels()]
+    assert labels == pytest.approx(100 * ax.get_xticks())
+
+
+def test_the_plots_of_a_selector_are_on_a_pyplot_figure():
+    from matplotlib import pyplot
+
+    figure = ms.plot_selection(ms.FeatureSelector().fit(np.eye(4)))
+    assert figure is pyplot.gcf()
+    pyplot.close(figure)
+
+
 def test_a_large_tree_is_cut_to_fit():
     texts = [text.get_text() for text in ms.plot_tree(bushy(100), figure=Figure()).axes[0].texts]
     assert len(texts) <= 2 * 127 and any(text.startswith("...") for text in texts)
