@@ -188,7 +188,7 @@ def leaf_rule(model: Any, tree: Tree, leaf: int) -> Rule:
 
 
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Formulas hold no cycles, and searching a forest's for some would take longer than making them."""
     enabled = gc.isenabled()
     gc.disable()
@@ -199,7 +199,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@_collector_paused()
+@collector_paused()
 def _formulas(alphabet: Alphabet, tree: Tree, wanted: np.ndarray) -> list[tuple[int, f.Formula]]:
     """The leaves that are reached through `wanted` nodes alone, and their rules."""
     start = () if alphabet.start is None else (Link(UNIVERSAL, (alphabet.scope(~alphabet.start),)),)
