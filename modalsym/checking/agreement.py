@@ -29,7 +29,7 @@ def against_class(holds: np.ndarray, labels: np.ndarray, positive: Any = None) -
 def against_measure(holds: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
     """A numeric target's mean where a formula holds and elsewhere, and how much of it the two explain."""
     try:
-        values = labels.astype(np.float64)
+        values = np.array(labels.tolist(), np.float64)
     except ValueError as error:
         raise DataError(f"A numeric target must be numbers: {error}") from None
     inside, outside = (float(values[part].mean()) if part.any() else math.nan for part in (holds, ~holds))

@@ -64,7 +64,10 @@ def refuse_missing(column: pd.Series, what: str) -> None:
     missing = column.isna().to_numpy()
     if missing.any():
         name = "" if column.name is None else f" (column {column.name!r})"
-        raise DataError(f"The {what}{name} is missing in {place(column, missing.argmax())}.")
+        raise DataError(
+            f"The {what}{name} is missing in {place(column, missing.argmax())}. Fill it in, or leave out a "
+            f"table's row that is not data with {option('skip')}."
+        )
 
 
 def label_array(column: pd.Series) -> np.ndarray:

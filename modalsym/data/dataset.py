@@ -280,8 +280,16 @@ def world_bounds(world: Any, shape: Sequence[int]) -> list[tuple[int, int]]:
     """The `(start, stop)` of a world on each axis of an instance, clamped as Python's slices are."""
     slices = world_slices(world)
     if len(slices) != len(shape):
-        raise DataError(f"The world {world!r} has {len(slices)} axes, and the data has {len(shape)}.")
+        raise DataError(
+            f"The world {_spelled(slices)} has {len(slices)} axes, and the data has {len(shape)}."
+        )
     bounds = [run.indices(extent)[:2] for run, extent in zip(slices, shape, strict=True)]
     if any(start >= stop for start, stop in bounds):
-        raise DataError(f"The world {world!r} holds no point of an instance of shape {tuple(shape)}.")
+        raise DataError(
+            f"The world {_spelled(slices)} holds no point of an instance of shape {tuple(shape)}."
+        )
     return bounds
+
+
+def _spelled(slices: Sequence[slice]) -> str:
+    return f"({', '.join(f'{run.start}:{run.stop}' for run in slices)})".replace("None", "")

@@ -130,7 +130,8 @@ def _label_column(frame: pd.DataFrame, candidates: list[str], columns: Sequence[
         # Words in the last column, where tables put their class. Elsewhere they are as often a trait.
         dtypes = frame.dtypes
         wordy = [name for name in candidates if dtypes[name].kind == "O" and is_text(frame[name])]
-        named = wordy if wordy and wordy[-1] == candidates[-1] else []
+        later = candidates[candidates.index(wordy[-1]) + 1 :] if wordy else []
+        named = wordy if all(frame[name].isna().all() for name in later) else []  # such as empty notes
     if len(named) > 1:
         raise DataError(
             f"Any of the columns {quoted(named)} may be the label. Name it with {option('label')}, "

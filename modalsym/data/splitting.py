@@ -13,6 +13,9 @@ from sklearn.utils import check_random_state
 from modalsym.data.dataset import Dataset
 from modalsym.errors import DataError
 
+#: Training rows and test rows.
+Fold = tuple[np.ndarray, np.ndarray]
+
 
 class DisjointSplit(BaseCrossValidator):
     """Folds of `patches` or `segments` whose training and test sets share no point.
@@ -26,7 +29,8 @@ class DisjointSplit(BaseCrossValidator):
     block
         The side of a block in points, or one for each axis. Larger blocks leave out less, and keep
         near neighbours apart; smaller ones spread the classes better. By default there are about
-        four blocks to a fold along a recording, and twenty in a scene.
+        four blocks to a fold along a recording, and twenty in a scene; or fewer, if those would leave a
+        fold nothing to train on.
 
     >>> import modalsym as ms
     >>> X = ms.segments(np.zeros(12), length=4, stride=2)
@@ -41,7 +45,7 @@ class DisjointSplit(BaseCrossValidator):
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Fold]:
         """The training rows and the test rows of each fold. `groups` is not used."""
         if not isinstance(X, Dataset) or X.positions is None or X.ragged:
             raise DataError(
@@ -53,32 +57,47 @@ class DisjointSplit(BaseCrossValidator):
         if y is not None and len(y) != len(X):
             raise DataError(f"Got {len(y)} labels for {len(X)} instances.")
         positions, shape = X.positions - X.positions.min(axis=0), X.shapes[0]
-        folds, scaled = self._deal(self._blocks(positions), y), positions / shape
-        for fold in range(self.n_splits):
-            test = np.flatnonzero(folds == fold)
-            apart, _ = KDTree(scaled[test]).query(scaled, p=np.inf, distance_upper_bound=1)
-            train = np.flatnonzero(apart > _overlapping(shape))
+        side, blocks = self._blocks(positions, self._first_side(positions))
+        folds = self._folds(positions / shape, _overlapping(shape), self._deal(blocks, y))
+        # In a small scene the default blocks may be so narrow that a test set touches every instance.
+        while self.block is None and not all(len(train) for train, _ in folds):
+            wider, blocks = self._blocks(positions, 2 * side)
+            if wider == side:
+                break
+            side, folds = wider, self._folds(positions / shape, _overlapping(shape), self._deal(blocks, y))
+        for fold, (train, test) in enumerate(folds):
             if not len(train):
                 raise DataError(
-                    f"Every instance overlaps the test set of fold {fold}. Give a larger `block`, or cut "
-                    "smaller instances."
+                    f"Every instance overlaps the test set of fold {fold}. Cut smaller instances, or use "
+                    f"{'more folds' if self.block is None else 'a larger `block`'}."
                 )
             yield train, test
 
-    def _blocks(self, positions: np.ndarray) -> np.ndarray:
-        """The block of each instance."""
+    def _folds(self, starts: np.ndarray, overlapping: float, dealt: np.ndarray) -> list[Fold]:
+        """Each fold's test rows, and the rows that start farther than `overlapping` from all of them."""
+        folds = []
+        for fold in range(self.n_splits):
+            test = np.flatnonzero(dealt == fold)
+            apart, _ = KDTree(starts[test]).query(starts, p=np.inf, distance_upper_bound=1)
+            folds.append((np.flatnonzero(apart > overlapping), test))
+        return folds
+
+    def _first_side(self, positions: np.ndarray) -> Any:
         spans, d = positions.max(axis=0) + 1, positions.shape[1]
         if self.block is None:
             wanted = self.n_splits * (4 if d == 1 else 20)
-            side = np.maximum(1, (math.prod(spans.tolist()) / wanted) ** (1 / d))
-        else:
-            side = np.asarray(self.block)
-            if side.shape not in ((), (d,)) or not (side >= 1).all():
-                raise DataError(f"`block` is a number of points, or one for each of {d} axes: {self.block!r}")
+            return np.maximum(1, (math.prod(spans.tolist()) / wanted) ** (1 / d))
+        side = np.asarray(self.block)
+        if side.shape not in ((), (d,)) or not (side >= 1).all():
+            raise DataError(f"`block` is a number of points, or one for each of {d} axes: {self.block!r}")
+        return side
+
+    def _blocks(self, positions: np.ndarray, side: Any) -> tuple[Any, np.ndarray]:
+        """The side, which is halved if the default gives too few blocks, and the block of each instance."""
         while True:
             blocks = np.unique(positions // side, axis=0, return_inverse=True)[1].ravel()
             if blocks.max() + 1 >= self.n_splits:
-                return blocks
+                return side, blocks
             if self.block is not None or side == 1:
                 raise DataError(
                     f"The instances lie in {blocks.max() + 1} blocks, too few for {self.n_splits} folds."
@@ -105,7 +124,7 @@ class DisjointSplit(BaseCrossValidator):
 
 def seeded_folds(
     data: Dataset, y: np.ndarray, groups: Any, count: int, classes: bool, seed: int = 0
-) -> list[tuple[np.ndarray, np.ndarray]]:
+) -> list[Fold]:
     """Training and test rows that share no group or, without groups, no point of a scene or a recording."""
     stratified = classes and np.unique(y, return_counts=True)[1].max() >= count
     if groups is None and data.positions is not None:

@@ -15,6 +15,7 @@ from modalsym.errors import DataError, unknown_name
 from modalsym.io.array_files import ARRAY_SUFFIXES, Arrays, open_arrays
 from modalsym.io.failures import naming
 from modalsym.io.record import Options, Record, has_labels, refuse_other_options
+from modalsym.io.tables import TABLE_SUFFIXES
 
 
 def read_arrays(path: Path, options: Options) -> Record:
@@ -112,8 +113,12 @@ def _companion(arrays: Arrays, wanted: Any, usual: tuple[str, ...], options: Opt
             if name is None:
                 raise DataError(f"The file should hold one array, and has {quoted(list(own))}.")
             return np.asarray(own[name]())
-    if options.expected and str(wanted).casefold() not in map(str.casefold, arrays):
-        wanted = None
+    if wanted is not None and str(wanted).casefold() not in map(str.casefold, arrays):
+        if Path(str(wanted)).suffix.lower() in TABLE_SUFFIXES:
+            raise DataError(
+                f"{wanted} is a table. Save it as an array, in a {', '.join(ARRAY_SUFFIXES)} file."
+            )
+        wanted = None if options.expected else wanted
     name = _choose(arrays, wanted, usual)
     return None if name is None else np.asarray(arrays[name]())
 

@@ -86,6 +86,8 @@ def read_record(path: Source, *, schema: Schema | None = None, **options: Any) -
         given["encoding"] = _encoding(given["encoding"])
     expected = Expected(schema.d, schema.variables if schema.named else ()) if schema else None
     settings = Options(**given, expected=expected)
+    if isinstance(path, str) and not path:  # as from an unset variable. Path would make it this folder
+        raise DataError("The path of the data is empty.")
     if isinstance(path, str | os.PathLike):
         with naming(path):
             return _read_file(Path(os.path.expanduser(path)), settings)

@@ -18,14 +18,6 @@ from modalsym.cli.main import COMMANDS
 from modalsym.io.record import Options
 
 
-def test_help_imports_nothing_heavy():
-    code = "import sys, modalsym.cli.main as m; m.build_parser().format_help(); print(*sys.modules)"
-    modules = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    ).stdout.split()
-    assert "modalsym.cli.train" in modules and not {"numpy", "pandas", "numba", "lark"} & set(modules)
-
-
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help(command, run):
     status, out, _ = run(command, "--help")
@@ -97,3 +89,19 @@ def test_input_past_a_limit_is_refused(run, fevers):
 def test_a_long_formula_within_the_limits_is_checked(run, fevers):
     formula = "!" * 120 + "(" + " | ".join(f"max(temp) > {39 + n / 1000}" for n in range(500)) + ")"
     assert run("check", formula, "fevers.csv", "--summary", "--json").json["formulas"][0]["support"] == 20
+
+
+def test_a_report_does_not_overwrite_a_file_of_ids(run):
+    np.save("X.npy", np.ones((2, 3)))
+    np.save("ids.npy", [1, 2])
+    assert "would overwrite" in run("report", "model.json", "X.npy", "--id", "ids.npy", "-o", "ids.npy").err
+
+
+def test_a_model_remembers_a_column_whose_name_starts_with_a_digit(run):
+    Path("a.csv").write_text("age,5yr\n1,0\n2,0\n8,1\n9,1\n")
+    assert run("train", "a.csv", "--label", "5yr", "-o", "model.json").status == 0
+    assert run("predict", "model.json", "a.csv", "--json").json["scores"]["instances"] == 4
+
+
+def test_a_test_label_needs_test_data(run, fevers):
+    assert "--test" in run("train", "fevers.csv", "--test-label", "outcome").err

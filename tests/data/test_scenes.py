@@ -186,3 +186,12 @@ def test_the_splitter_spreads_each_class_and_serves_as_cv():
     assert cross_val_score(ms.ModalTreeClassifier(lookahead=False), X, y, cv=splitter).min() > 0.9
     with pytest.raises(ms.DataError, match="know their positions"):
         next(splitter.split(np.asarray(X)))
+
+
+def test_a_small_scene_gets_blocks_that_leave_something_to_train_on():
+    labels = np.repeat([1, 0, 2], [5, 2, 5])[:, None].repeat(12, axis=1)
+    X, y = ms.patches(np.ones((12, 12, 2)), labels, size=3)
+    folds = list(ms.DisjointSplit(3).split(X, y))
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(len(X)))
+    for train, test in folds:
+        assert len(train) and np.abs(X.positions[train, None] - X.positions[test]).max(axis=2).min() >= 3
