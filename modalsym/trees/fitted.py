@@ -18,8 +18,8 @@ from modalsym.logic import formulas as f
 from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.learner import Learner
 from modalsym.trees.routing import Router
-from modalsym.trees.rules import Rule, decision, leaf_formulas
-from modalsym.trees.structure import COLUMN, Tree
+from modalsym.trees.rules import Rule, decision, leaf_formulas, leaf_outcomes
+from modalsym.trees.structure import COLUMN, RELATION, Tree
 from modalsym.trees.sweeps import Targets
 
 _CACHED = ("rules_", "estimators_")
@@ -68,20 +68,9 @@ class TreeModel(Learner):
         return self.alphabet_.step
 
     def _rules(self, tree: Tree, least: int = 0) -> list[Rule]:
-        rules = []
-        for leaf, formula in leaf_formulas(self.alphabet_, tree, least):
-            support, fit, best = (
-                int(tree.support[leaf]),
-                float(tree.fit[leaf]),
-                int(tree.value[leaf].argmax()),
-            )
-            if isinstance(self, ClassifierMixin):
-                label = self.classes_[best : best + 1].tolist()[0]
-                rules.append(Rule(formula, label, support, fit, fit / float(self.baseline_[best])))
-            else:
-                confidence = round(1 - fit / float(self.baseline_[0]), 12) + 0.0 if fit else 1.0
-                rules.append(Rule(formula, float(tree.value[leaf, 0]), support, confidence, None))
-        return rules
+        formulas = dict(leaf_formulas(self.alphabet_, tree, least))
+        outcomes = leaf_outcomes(self, tree, list(formulas))
+        return [Rule(formula, *outcome) for formula, outcome in zip(formulas.values(), outcomes, strict=True)]
 
     def _rule_indices(self, X: Any) -> np.ndarray:
         """`(instances, trees)`: the place of each instance's leaf among its tree's rules."""
@@ -106,18 +95,16 @@ class TreeModel(Learner):
         if by not in OWNERS:
             raise ModalsymError(unknown_name("kind of importance", by, OWNERS))
         totals: Counter[str] = Counter(dict.fromkeys(self.schema_.variables if by == "variable" else (), 0))
-        for tree in self.trees_:
-            gain = tree.gain
-            # Nodes that share a relation and a column are credited together.
-            kinds = tree.decisions[:, 2].astype(np.int64) << 32 | tree.decisions[:, COLUMN]
-            _, nodes, kind_of = np.unique(
-                np.where(tree.is_leaf, -1, kinds), return_index=True, return_inverse=True
-            )
-            for node, share in zip(
-                nodes.tolist(), np.bincount(kind_of, gain / (gain.sum() or 1)).tolist(), strict=True
-            ):
-                owners = OWNERS[by](decision(self.alphabet_, tree, node).formula) if share else []
-                totals.update({owner: share * owners.count(owner) / len(owners) for owner in owners})
+        nodes = Tree(*map(np.concatenate, zip(*self.trees_, strict=True)))
+        gains = np.concatenate([(gain := tree.gain) / (gain.sum() or 1) for tree in self.trees_])
+        # Nodes that share a relation and a column are credited together.
+        kinds = nodes.decisions[:, RELATION].astype(np.int64) << 32 | nodes.decisions[:, COLUMN]
+        _, firsts, kind_of = np.unique(
+            np.where(nodes.is_leaf, -1, kinds), return_index=True, return_inverse=True
+        )
+        for node, share in zip(firsts.tolist(), np.bincount(kind_of, gains).tolist(), strict=True):
+            owners = OWNERS[by](decision(self.alphabet_, nodes, node).formula) if share else []
+            totals.update({owner: share * owners.count(owner) / len(owners) for owner in owners})
         shares = pd.Series(totals, dtype=float, name="importance").rename_axis(by)
         return (shares / (shares.sum() or 1)).sort_values(ascending=False, kind="stable").to_frame()
 
@@ -135,7 +122,7 @@ class TreeModel(Learner):
 
 
 def _of_features(name: Callable[[f.Feature], str], formula: f.Formula) -> list[str]:
-    return [name(part.feature) for part in formula.walk() if isinstance(part, f.Comparison)]
+    return list(map(name, formula.features))
 
 
 OWNERS: dict[str, Callable[[f.Formula], list[str]]] = {

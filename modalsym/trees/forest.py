@@ -24,7 +24,7 @@ from modalsym.trees.bagging import Bagging, recount
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
 from modalsym.trees.growth import Grower, grow
 from modalsym.trees.learner import Problem
-from modalsym.trees.rules import Rule
+from modalsym.trees.rules import Rule, collector_paused
 from modalsym.trees.structure import Tree
 from modalsym.trees.styles import Style, forest_styles
 from modalsym.trees.tree import ModalTree, ModalTreeClassifier, ModalTreeRegressor
@@ -194,6 +194,7 @@ class ModalForest(TreeModel):
                 return rules
         return self.rules_[:count]
 
+    @collector_paused()
     def _ranked(self, least: int) -> list[Rule]:
         rules = (rule for tree in self.trees_ for rule in self._rules(tree, least))
         distinct: dict[Formula, Rule] = {}
@@ -207,7 +208,7 @@ class ModalForest(TreeModel):
 
 
 def _discounted(rule: Rule) -> tuple[float, int]:
-    return rule.confidence * rule.support / (rule.support + 2), -sum(1 for _ in rule.formula.walk())
+    return rule.confidence * rule.support / (rule.support + 2), -rule.formula.length
 
 
 def _grow_trees(
