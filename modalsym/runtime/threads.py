@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import joblib
-
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_cores = functools.cache(joblib.cpu_count)
+
+@functools.cache
+def _cores() -> int:
+    import joblib  # not before it is needed, for the sake of quick refusals
+
+    return joblib.cpu_count()
 
 
 def thread_count(n_jobs: int | None = None) -> int:
@@ -28,7 +31,7 @@ def in_threads(
     work: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int | None = None
 ) -> list[Result]:
     """`work(task)` for each task, in order."""
-    threads = min(thread_count(n_jobs), len(tasks))
+    threads = min(thread_count(n_jobs), len(tasks)) if len(tasks) > 1 else 1
     if threads <= 1:
         return [work(task) for task in tasks]
     return list(in_background(work, tasks, threads))

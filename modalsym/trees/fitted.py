@@ -138,8 +138,9 @@ OWNERS: dict[str, Callable[[f.Formula], list[str]]] = {
 def baseline(targets: Targets) -> np.ndarray:
     if not targets.numeric:
         return np.bincount(targets.slots, targets.weights, targets.slot_count) / targets.weights.sum()
-    deviations = targets.values - np.average(targets.values, weights=targets.weights)
-    return np.array([np.average(deviations**2, weights=targets.weights)])
+    total = targets.weights.sum()
+    deviations = targets.values - (targets.weights * targets.values).sum() / total
+    return (targets.weights * deviations**2).sum(keepdims=True) / total
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -191,7 +191,10 @@ class Learner(SchemaMixin, BaseEstimator):
 
     def _alphabet(self, problem: Problem) -> Alphabet:
         data, selection = problem.data, self._selection(problem)
-        features = choose_features(selection.features, data)
+        if data.d or self.features is not None:
+            features = choose_features(selection.features, data)
+        else:  # a table's own variables need no reading or checking
+            features = tuple(f.Feature(None, variable) for variable in data.variables)
         frame = choose_frame(
             self.step, self._cells, data, len(features) * len(data) * np.dtype(self._dtype(data)).itemsize
         )

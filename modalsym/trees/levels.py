@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modalsym.features.thresholds import short_decimal
-from modalsym.runtime.jit import inlined, kernel, uint64
+from modalsym.runtime.jit import bare_kernel, inlined, inner, kernel, uint64
 
 _LARGEST = np.finfo(float).max
 
@@ -28,11 +28,11 @@ class Coding(NamedTuple):
 
     @classmethod
     def of(cls, levels: Sequence[np.ndarray]) -> "Coding":
-        starts = np.cumsum([0, *(len(own) + 1 for own in levels)])
-        infinity = np.array([np.inf])
+        sizes, infinity = np.array([-1, *map(len, levels)]), np.array([np.inf])
+        starts = (sizes + 1).cumsum()
         joined = np.concatenate([np.empty(0), *(part for own in levels for part in (own, infinity))])
         # Buckets that outnumber the levels seldom hold two, but too many would not stay in the cache.
-        guess_starts = np.cumsum([0, *(max(2 * len(own), min(8 * len(own), 4096)) + 2 for own in levels)])
+        guess_starts = (np.maximum(2 * sizes, np.minimum(8 * sizes, 4096)) + 2).cumsum()
         coding = cls(
             joined, starts, np.zeros(guess_starts[-1], np.uint32), guess_starts, np.empty((len(levels), 2))
         )
@@ -61,16 +61,17 @@ def choose_threshold(levels: np.ndarray, exact: bool, below: int, above: int) ->
     return levels[cut - 1], cut
 
 
-@kernel
-def _gap_levels(values: np.ndarray, most: int, keep_values: bool) -> tuple[np.ndarray, bool]:
+@inner
+def _gap_levels(values: np.ndarray, levels: np.ndarray, most: int, keep_values: bool) -> tuple[int, bool]:
+    """Fill `levels` from sorted `values`. Returns their number, and whether they are the values themselves."""
     count = 0
     for value in values:
         if abs(value) <= _LARGEST and (count == 0 or value > values[count - 1]):
             values[count] = value
             count += 1
-    levels = np.zeros(min(count, most) + 2)
     if count == 0:
-        return levels[:1], False
+        levels[0] = 0.0
+        return 1, False
     low, high = values[0], values[count - 1]
     exact, made = keep_values and count <= most, 1
     if exact:
@@ -95,14 +96,29 @@ def _gap_levels(values: np.ndarray, most: int, keep_values: bool) -> tuple[np.nd
     margin = (high / 4 - low / 4) if high > low else max(1.0, abs(high))
     levels[0] = short_decimal(max(low - margin, -_LARGEST), low)
     levels[made] = short_decimal(high, min(high + margin, _LARGEST))
-    return levels[: made + 1], exact
+    return made + 1, exact
 
 
-def choose_levels(sample: np.ndarray, most: int, complete: bool = False) -> tuple[np.ndarray, bool]:
-    """At most `most + 2` levels, and whether they are the values themselves, as a `complete` sample allows."""
-    levels, exact = _gap_levels(np.sort(sample, axis=None), most, complete)
+@bare_kernel
+def _fill_levels(
+    samples: np.ndarray, levels: np.ndarray, most: int, keep_values: bool, found: np.ndarray
+) -> None:
+    for row in range(len(samples)):
+        found[row, 0], found[row, 1] = _gap_levels(samples[row], levels[row], most, keep_values)
+
+
+def choose_levels(samples: np.ndarray, most: int, complete: bool = False) -> list[tuple[np.ndarray, bool]]:
+    """For each row at most `most + 2` levels, and whether they are the values themselves, as `complete` allows."""
+    ordered = np.array(samples, order="C")
+    ordered.sort()
+    levels = np.full((len(ordered), min(ordered.shape[1], most) + 2), np.inf)
+    found = np.empty((len(ordered), 2), np.int64)
+    _fill_levels(ordered, levels, most, complete, found)
+    levels = levels[:, : found[:, 0].max()]
     levels.sort()
-    return levels, exact
+    return [
+        (own[:count].copy(), bool(exact)) for own, (count, exact) in zip(levels, found.tolist(), strict=True)
+    ]
 
 
 @inlined

@@ -37,9 +37,8 @@ def best_first_splits(tree: Tree, most_leaves: int) -> np.ndarray:
 def evidence(tree: Tree, numeric: bool) -> np.ndarray:
     """The log-likelihood ratio, in nats, of each split against no split."""
     if numeric:
-        with np.errstate(all="ignore"):
-            explained = np.nan_to_num(tree.gain / (tree.weight * tree.impurity))
-        return numeric_evidence(explained, tree.weight)
+        mass = tree.weight * tree.impurity
+        return numeric_evidence(tree.gain / np.where(mass > 0, mass, np.inf), tree.weight)
     return tree._replace(impurity=entr(tree.value).sum(axis=1)).gain
 
 

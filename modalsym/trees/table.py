@@ -47,6 +47,19 @@ class Layout(NamedTuple):
     starts: np.ndarray
 
 
+#: A table's rows have one world, which is their only spot, and no relation leads anywhere.
+_ONE_WORLD = Layout(
+    worlds=1,
+    cells=np.empty(0, np.int64),
+    products=np.empty((0, 0), np.int64),
+    product_starts=np.zeros(3, np.int64),
+    room=0,
+    masks=np.ones((1, 1, 1), np.uint64),
+    spots=np.zeros((1, 1), np.int64),
+    starts=np.zeros(1, np.int64),
+)
+
+
 class Table(NamedTuple):
     #: `(columns, instances, worlds)`, flat, with `SLACK` to spare.
     codes: np.ndarray
@@ -70,6 +83,8 @@ def distinct_shapes(data: Dataset) -> tuple[tuple[tuple[int, ...], ...], np.ndar
 
 
 def lay_out(alphabet: Alphabet, shapes: tuple[tuple[int, ...], ...]) -> Layout:
+    if not alphabet.d:
+        return _ONE_WORLD
     extents = np.array(shapes, np.int64)
     frame = Frame.of(extents.max(axis=0), alphabet.step)
     masks = np.zeros((len(shapes), len(alphabet.scopes), -(-frame.size // 64) * 8), np.uint8)
@@ -83,7 +98,7 @@ def lay_out(alphabet: Alphabet, shapes: tuple[tuple[int, ...], ...]) -> Layout:
         frame.size,
         np.array(frame.cells, np.int64),
         *_products(alphabet.all_relations, alphabet.d),
-        room_needed(frame, 1) if alphabet.d else 0,
+        room_needed(frame, 1),
         masks.view(np.uint64),
         np.ascontiguousarray(spots),
         whole if alphabet.start is None else spots[:, alphabet.start].copy(),
@@ -92,7 +107,7 @@ def lay_out(alphabet: Alphabet, shapes: tuple[tuple[int, ...], ...]) -> Layout:
 
 @functools.lru_cache(maxsize=32)
 def _products(relations: tuple[Relation, ...], d: int) -> tuple[np.ndarray, np.ndarray]:
-    unions = [relation.converse_products(d) if d else () for relation in relations]
+    unions = [relation.converse_products(d) for relation in relations]
     products = [product for union in unions for product in union]
     return np.array(products, np.int64).reshape(len(products), d), np.cumsum([0, *map(len, unions)])
 
@@ -160,7 +175,7 @@ def fit_levels(
                 samples = np.hstack(
                     [thinned, np.fmax.reduce(block, axis=2).T, np.fmin.reduce(block, axis=2).T]
                 )
-            return [choose_levels(sample, most_points, complete and exact) for sample in samples]
+            return choose_levels(samples, most_points, complete and exact)
 
         def of_worlds(feature: f.Feature) -> list[tuple[np.ndarray, bool]]:
             parts = []
@@ -172,7 +187,7 @@ def fit_levels(
                         picks // len(value_rows), :, picks % len(value_rows)
                     ]
                 )
-            return [choose_levels(sample, most_values) for sample in np.concatenate(parts).T]
+            return choose_levels(np.concatenate(parts).T, most_values)
 
         for feature, indices in functions.items():
             found = of_points() if feature.function in _POINTWISE else of_worlds(feature)

@@ -20,6 +20,8 @@ from modalsym.trees.styles import Style, tree_style
 
 #: The most (feature, spot) candidates that a node tries. Past so many instances it falls with their root.
 _SPOT_CANDIDATES, _SPOT_INSTANCES = 12_000, 400
+#: A tree on a smaller table is done before anyone could press Ctrl-C, and need not start a thread.
+_INTERRUPTIBLE_FROM = 1 << 16
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -36,15 +38,19 @@ class ModalTree(TreeModel):
         """Learn a tree. Instances of one of the `groups`, such as a subject's trials, are not separate evidence."""
         problem = self._problem(X, y, sample_weight, groups)
         alphabet, (grower,) = self._growers(problem)
-        draws = self.max_features is not None or self.splitter == "random" or self.random_state is not None
-        seed = check_random_state(self.random_state).randint(1 << 31) if draws else 0
+        draws = self.max_features is not None or self.splitter == "random"
+        # Otherwise only the samples of large nodes are random, and a table has none.
+        seeded = draws or (alphabet.d and self.random_state is not None)
+        seed = check_random_state(self.random_state).randint(1 << 31) if seeded else 0
         stop = np.zeros(1, bool)
         sized = self.max_depth or self.max_leaf_nodes or self.ccp_alpha or self.min_impurity_decrease
         prune = not sized if self.prune == "auto" else self.prune
         if prune and self.criterion != "gini":  # whose gain is not in nats
             grower = grower._replace(stopping=grower.stopping._replace(patience=2))
         growing = grow([(grower, problem.targets, seed)], stop)
-        ((tree, tried),) = in_background(next, [growing], 1, lambda: stop.fill(True))
+        if len(grower.table.codes) > _INTERRUPTIBLE_FROM:
+            growing = in_background(next, [growing], 1, lambda: stop.fill(True))
+        ((tree, tried),) = growing
         if prune:
             share = problem.independence * problem.substance
             tree = tree.pruned(significant_splits(tree, tried, problem.targets.numeric, share))

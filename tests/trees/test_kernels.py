@@ -42,7 +42,7 @@ def test_vector_instructions(dtype):
 )
 def test_coding_counts_the_levels_below(shape, most):
     sample = shape(np.random.default_rng(0).normal(size=2000))
-    levels, _ = choose_levels(sample, most, complete=True)
+    ((levels, _),) = choose_levels(sample[None], most, complete=True)
     assert len(levels) <= most + 2
     assert np.isfinite(levels).all()
     values = np.concatenate([sample, levels, [np.nan, np.inf, -np.inf]])
