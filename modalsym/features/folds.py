@@ -17,6 +17,8 @@ LOWEST, HIGHEST, EXTREMES, TOTAL, MOMENTS, TREND, ENDS, SHAPE, PEAKS = range(9)
 PLANES = (1, 1, 2, 2, 5, 6, 5, 7, 3)
 # What is read off a state. STATE copies it whole, for an earlier axis to merge.
 STATE, FIRST_PLANE, RANGE, SUM, MEAN, STD, SKEWNESS, SLOPE, DERIV, CHANGE, BEND, TWIST, RIPPLE = range(13)
+#: So many states stay in the first cache while they take in the points of a cell.
+TILE = 416
 
 
 @inner
@@ -201,31 +203,32 @@ def fold_rows(
     """Extend the runs of one axis through `range(*lengths)` cells, writing a row of values for each length.
 
     `source` is `(outer, planes, step * cells * width)`, so that the same place in every run of a
-    row is contiguous. `state` is `(planes, cells * width)`, and carries on from the last call.
+    row is contiguous. `state` is `(tiles, planes, TILE)`, and carries on from the last call.
     `values` is `(outer, planes, runs * width)`. The first `skip` places of a run are left out.
     """
-    width = state.shape[1] // cells
+    width = source.shape[2] // (step * cells)
     for outer in range(len(source)):
         planes = source[outer]
         if lengths[0] == 1:
             state.fill(np.nan if kind <= EXTREMES or kind == PEAKS else 0.0)
         written = 0
         for length in range(lengths[0], lengths[1]):
-            size = (cells - length + 1) * width
-            for place in range(max(skip, (length - 1) * step), length * step):
-                start = ((place - (length - 1) * step) * cells + length - 1) * width
-                if kind <= EXTREMES:
-                    if kind != HIGHEST:
-                        _lower(state[0], planes[0, start : start + size])
-                    if kind != LOWEST:
-                        _raise(state[len(state) - 1], planes[len(planes) - 1, start : start + size])
-                elif merging:
-                    _merge(kind, state, planes, start, size)
+            for first in range(0, (cells - length + 1) * width, TILE):
+                own, size = state[first // TILE], min(TILE, (cells - length + 1) * width - first)
+                for place in range(max(skip, (length - 1) * step), length * step):
+                    start = ((place - (length - 1) * step) * cells + length - 1) * width + first
+                    if kind <= EXTREMES:
+                        if kind != HIGHEST:
+                            _lower(own[0], planes[0, start : start + size])
+                        if kind != LOWEST:
+                            _raise(own[len(own) - 1], planes[len(planes) - 1, start : start + size])
+                    elif merging:
+                        _merge(kind, own, planes, start, size)
+                    else:
+                        _take_in(kind, own, planes[0, start : start + size], float(place))
+                if reading <= FIRST_PLANE:
+                    for plane in range(values.shape[1]):
+                        _copy(values[outer, plane, written : written + size], own[plane])
                 else:
-                    _take_in(kind, state, planes[0, start : start + size], float(place))
-            if reading <= FIRST_PLANE:
-                for plane in range(values.shape[1]):
-                    _copy(values[outer, plane, written : written + size], state[plane])
-            else:
-                _read(reading, state, values[outer, 0, written : written + size])
-            written += size
+                    _read(reading, own, values[outer, 0, written : written + size])
+                written += size

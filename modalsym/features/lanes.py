@@ -8,6 +8,7 @@ import numpy as np
 
 from modalsym.features import folds
 from modalsym.logic.frames import Frame, row_start, run_count
+from modalsym.runtime.tiles import aligned
 
 #: Values are handed on in blocks of about this many, so that a large frame is never held whole.
 BLOCK_VALUES = 1 << 17
@@ -76,10 +77,10 @@ class Lanes:
         for axis in reversed(range(d)):
             cells, step, skip = self.frame.cells[axis], self._steps[axis], order * (axis == along)
             width = math.prod(self.frame.run_counts[axis + 1 :]) * len(self)
-            state = np.empty((planes, cells * width))
+            state = aligned(-(-cells * width // folds.TILE), planes, folds.TILE)
             own_reading = folds.STATE if axis else reading
             rows = (
-                cells if axis or run_count(cells) * width <= BLOCK_VALUES else BLOCK_VALUES // state.shape[1]
+                cells if axis or run_count(cells) * width <= BLOCK_VALUES else BLOCK_VALUES // (cells * width)
             )
             for first in range(1, cells + 1, max(1, rows)):
                 lengths = (first, min(first + max(1, rows), cells + 1))

@@ -10,12 +10,15 @@ import numpy as np
 
 from modalsym.runtime.jit import inlined, int64, kernel, pasted, uint64
 from modalsym.runtime.simd import masked_extremes
+from modalsym.runtime.tiles import prefetch
 from modalsym.trees.alphabet import GLOBAL
 from modalsym.trees.table import Table
 from modalsym.trees.world_sets import WorldSets
 
 #: The fields of a row in a list of candidates, which share a relation. A CUT of 0 is yet to be chosen.
 COLUMN, SCOPE, ABOVE, CUT = range(4)
+#: A node's rows lie far apart in the table, so the start of each is fetched before it is needed.
+_ROWS_AHEAD, _LINES_AHEAD = 4, 8
 
 
 class Columns(NamedTuple):
@@ -79,6 +82,8 @@ def load_keys(
     if relation != GLOBAL:
         found, words = sets.spare_rows, sets.reached.shape[1]
         for i in range(len(rows) if fresh else 0):
+            for word in range(min(words, _LINES_AHEAD)):
+                prefetch(codes, rows[min(i + _ROWS_AHEAD, len(rows) - 1)] * layout.worlds + 64 * word)
             high, low = masked_extremes(codes, rows[i] * layout.worlds, sets.reached[i], 0, words)
             found[i] = high << 16 | low
         for i in range(len(rows)):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalsym.runtime.jit import bare_kernel, inlined, inner, pasted
+from modalsym.runtime.jit import bare_kernel, inlined, inner, pasted, uint64
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
 from modalsym.trees.bank import Bank
 from modalsym.trees.candidates import Columns, levels_of, put
@@ -106,10 +106,14 @@ def _describe(tree: Tree, index: int, targets: Targets, rows: np.ndarray) -> boo
     value, first, weight, pure = tree.value[index], rows[0], 0.0, True
     base = targets.values[first] if targets.numeric else 0.0
     value[:] = 0.0
-    for row in rows:
-        weight += targets.weights[row]
-        value[targets.slots[row]] += targets.weights[row] * (targets.values[row] - base)
-        pure &= (targets.slots[row] == targets.slots[first]) & (targets.values[row] == targets.values[first])
+    amount, previous = 0.0, -1
+    for i in range(len(rows)):
+        row = uint64(rows[i])
+        slot, own = targets.slots[row], targets.weights[row]
+        # The rows of a class are consecutive, so its sum can stay in a register.
+        amount = (amount if slot == previous else 0.0) + own * (targets.values[row] - base)
+        value[uint64(slot)], weight, previous = amount, weight + own, slot
+        pure &= (slot == targets.slots[first]) & (targets.values[row] == targets.values[first])
     impurity = largest = 0.0
     for slot in range(len(value)):
         share = value[slot] = base + value[slot] / weight

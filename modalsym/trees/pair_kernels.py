@@ -102,7 +102,7 @@ def sweep_both(
     """For one pair, fill `found[cut]` with the best gain at that cut of p, and the answers on either side of q's cut.
 
     The first three are `(instances, worlds)`. `around` is zeros unless p is `maximal`, and so is the scratch
-    space `keys`, which is `(instances, 256)`.
+    space `keys`, which is `(instances, 256)`. `rows` are all the instances, sorted by class.
     """
     for i in range(len(strengths)):
         for world in range(strengths.shape[1]):
@@ -115,6 +115,6 @@ def sweep_both(
     summary = gather(node, targets, rows, int64(1), 0.0)
     for cut in range(len(found)):
         for i in range(len(rows)):
-            node.keys[i] = keys[i, cut]
+            node.keys[i] = keys[rows[i], cut]
         low, high = key_range(node, len(rows))
         found[cut, 0], found[cut, 1], found[cut, 2] = best_cut(node, summary, low, high)

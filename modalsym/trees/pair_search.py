@@ -121,7 +121,11 @@ class PairSearch:
         around = self._successors(strengths.T, _AROUND).T.copy() if maximal else np.zeros_like(strengths)
         answers = self._successors(self.strengths[q].T, relation).T
         found = np.empty((255, 3))
-        room = Node.empty(self.targets), np.arange(count), np.zeros((count, 256), np.uint8)
+        room = (
+            Node.empty(self.targets),
+            np.argsort(self.targets.slots, kind="stable"),
+            np.zeros((count, 256), np.uint8),
+        )
         sweep_both(
             strengths,
             around,

@@ -67,7 +67,6 @@ def _make_rough(node: Node, summary: Summary) -> float:
     total = 0.0
     for i in range(summary.size):
         total += abs(node.amounts[i])
-        node.ends[node.slots[i]] = i + 1
     for i in range(summary.size):
         node.rough[0, i], node.rough[1, i] = node.amounts[i] / total, node.weights[i] / summary.weight
     return 1 / total

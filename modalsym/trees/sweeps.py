@@ -38,14 +38,13 @@ class Node(NamedTuple):
     #: The amount in each slot that the node uses.
     totals: np.ndarray
     left: np.ndarray
-    #: `(slots, words)`: a bit for each instance of a slot.
-    members: np.ndarray
+    #: Where the instances of each slot end.
+    ends: np.ndarray
     keys: np.ndarray
     #: Three rows of scratch space for sorting.
     order: np.ndarray
-    #: For the screen: the amounts and the weights in float32, and where each slot's instances end.
+    #: For the screen: the amounts and the weights, in float32.
     rough: np.ndarray
-    ends: np.ndarray
 
     @classmethod
     def empty(cls, targets: Targets) -> "Node":
@@ -56,11 +55,10 @@ class Node(NamedTuple):
             np.empty(size),
             np.empty(slots),
             np.empty(slots),
-            np.empty((slots, -(-size // 64)), np.uint64),
+            np.empty(slots, np.int64),
             np.empty(size + SLACK, np.uint16),
             np.empty((3, max(size, 512)), np.uint32),
             np.empty((2, size), np.float32),
-            np.empty(slots, np.int64),
         )
 
 
@@ -99,28 +97,26 @@ def purity(entropy: bool, logs: np.ndarray, terms: float, weight: float) -> floa
 
 @inlined
 def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest: float) -> Summary:
-    """Load a node with these instances. Only the slots that occur are numbered."""
-    numbers, used, weight, mean, plain = node.left, 0, 0.0, 0.0, not targets.numeric
-    for row in rows:
-        numbers[targets.slots[row]] = -1
+    """Load a node with these instances, which are sorted by class. Only the slots that occur are numbered."""
+    weight, mean, plain = 0.0, 0.0, not targets.numeric
+    used, previous = 0, -1
+    for i in range(len(rows)):
+        row = uint64(rows[i])
+        used, previous = used + (targets.slots[row] != previous), targets.slots[row]
+        node.slots[i], node.ends[uint64(used - 1)] = used - 1, i + 1
+        node.weights[i], node.amounts[i] = targets.weights[row], targets.values[row]
         weight += targets.weights[row]
         mean += targets.weights[row] * targets.values[row]
-    # Targets are taken about their mean, or a large offset would swamp their squares.
-    center, squares = mean / weight if targets.numeric else 0.0, 0.0
-    for i in range(len(rows)):
-        row = rows[i]
-        if numbers[targets.slots[row]] < 0:
-            numbers[targets.slots[row]], node.totals[used] = used, 0.0
-            for word in range((len(rows) + 63) // 64):
-                node.members[used, word] = 0
-            used += 1
-        slot = int64(numbers[targets.slots[row]])
-        node.slots[i], node.weights[i] = slot, targets.weights[row]
-        node.amounts[i] = targets.weights[row] * (targets.values[row] - center)
-        node.totals[slot] += node.amounts[i]
-        squares += node.amounts[i] * (targets.values[row] - center)
-        node.members[slot, i >> 6] |= uint64(1) << uint64(i & 63)
         plain &= targets.weights[row] == 1
+    # Targets are taken about their mean, or a large offset would swamp their squares.
+    center, squares, first = mean / weight if targets.numeric else 0.0, 0.0, 0
+    for slot in range(used):
+        total = 0.0
+        for i in range(uint64(first), uint64(node.ends[slot])):
+            offset = node.amounts[i] - center
+            amount = node.amounts[i] = node.weights[i] * offset
+            total, squares = total + amount, squares + amount * offset
+        node.totals[slot], first = total, node.ends[slot]
     terms = largest = 0.0
     for slot in range(used):
         terms += _term(targets.entropy, targets.logs, node.totals[slot])
@@ -229,31 +225,20 @@ def best_cut(node: Node, summary: Summary, low: int, high: int) -> tuple[float, 
 @inlined
 def gain_at(node: Node, summary: Summary, cut: int) -> float:
     """The gain of the split `key <= cut`, or -1 if it is not allowed."""
-    size, left = summary.size, node.left
+    size, count, left_weight, first = summary.size, 0, 0.0, 0
     for slot in range(summary.slots):
-        left[slot] = 0.0
-    count, left_weight = 0, 0.0
-    if summary.plain:
-        for word in range((size + 63) // 64):
-            bits = bits_in_range(node.keys, 64 * word, 0, cut)
-            for slot in range(summary.slots):
-                own = popcount(bits & node.members[slot, word])
-                left[slot] += own
-                count += own
-        left_weight = count
-    elif summary.slots == 1:  # a sum in a register is several times as fast as one in memory
-        amount = 0.0
-        for i in range(size):
-            share = 1.0 * (node.keys[i] <= cut)
-            amount, left_weight = amount + node.amounts[i] * share, left_weight + node.weights[i] * share
-            count += node.keys[i] <= cut
-        left[0] = amount
-    else:
-        for i in range(size):
-            goes_left = node.keys[i] <= cut
-            left[node.slots[i]] += node.amounts[i] * goes_left
-            left_weight += node.weights[i] * goes_left
-            count += goes_left
+        amount, stop = 0.0, node.ends[slot]
+        if summary.plain:
+            for start in range(first, stop, 64):
+                own = popcount(bits_in_range(node.keys, start, 0, cut) << uint64(max(0, start + 64 - stop)))
+                amount, count = amount + own, count + own
+            left_weight += amount
+        else:
+            for i in range(uint64(first), uint64(stop)):
+                share = 1.0 * (node.keys[i] <= cut)
+                amount, left_weight = amount + node.amounts[i] * share, left_weight + node.weights[i] * share
+                count += node.keys[i] <= cut
+        node.left[slot], first = amount, stop
     right_weight = summary.weight - left_weight
     if (
         min(count, size - count) < summary.fewest
@@ -289,7 +274,7 @@ def keys_around(node: Node, size: int, cut: int, low: int, high: int) -> tuple[i
 @inlined
 def blurred_gain(node: Node, summary: Summary, levels: np.ndarray, below: int, above: int) -> float:
     """The gain between two keys if an instance near the threshold goes partly to each side."""
-    last, left = len(levels) - 1, node.left
+    last = len(levels) - 1
     threshold = levels[below - 1] / 2 + levels[min(above - 1, last)] / 2
     total = squares = 0.0
     for i in range(summary.size):
@@ -298,11 +283,13 @@ def blurred_gain(node: Node, summary: Summary, levels: np.ndarray, below: int, a
     slope = summary.weight / (2 * _BLUR * math.sqrt(summary.weight * squares - total * total))
     if not 0 < slope < np.inf:
         return 0.0
+    left_weight, first = 0.0, 0
     for slot in range(summary.slots):
-        left[slot] = 0.0
-    left_weight = 0.0
-    for i in range(summary.size):
-        share = min(1.0, max(0.0, 0.5 - slope * (levels[uint64(min(node.keys[i] - 1, last))] - threshold)))
-        left[node.slots[i]] += node.amounts[i] * share
-        left_weight += node.weights[i] * share
+        amount = 0.0
+        for i in range(uint64(first), uint64(node.ends[slot])):
+            share = min(
+                1.0, max(0.0, 0.5 - slope * (levels[uint64(min(node.keys[i] - 1, last))] - threshold))
+            )
+            amount, left_weight = amount + node.amounts[i] * share, left_weight + node.weights[i] * share
+        node.left[slot], first = amount, node.ends[slot]
     return _gain(node, summary, left_weight, summary.logs[:0])
