@@ -26,7 +26,7 @@ from modalsym.trees.growth import Grower, grow
 from modalsym.trees.learner import Problem
 from modalsym.trees.rules import Rule, collector_paused
 from modalsym.trees.structure import Tree
-from modalsym.trees.styles import Style, forest_styles
+from modalsym.trees.styles import Style, Task, forest_styles
 from modalsym.trees.tree import ModalTree, ModalTreeClassifier, ModalTreeRegressor
 
 
@@ -155,8 +155,11 @@ class ModalForest(TreeModel):
         return 1 << 13
 
     def _styles(self, data: Dataset, features: int) -> list[Style]:
-        numeric, own_features = isinstance(self, Regressor), self.features is not None
-        return forest_styles(data.d, self.scopes, features, len(data), numeric, own_features)
+        own_relations = self.relations is not None or not (
+            isinstance(self.start, str) and self.start == "global"
+        )
+        kind = self.scopes, isinstance(self, Regressor), self.features is not None, own_relations
+        return forest_styles(Task(data.d, len(data), features, *kind))
 
     @functools.cached_property
     def estimators_(self) -> list[ModalTree]:

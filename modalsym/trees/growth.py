@@ -16,7 +16,7 @@ from modalsym.trees.levels import choose_threshold
 from modalsym.trees.search import ALL, Draws, Effort, Split, find_split, with_best_cut
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.sweeps import Node, Targets, gather
-from modalsym.trees.table import Table
+from modalsym.trees.table import Layout, Table
 from modalsym.trees.world_sets import WorldSets, decide, reach, stand_at
 
 _chance_level, _numeric_evidence = inner(chance_level), inner(numeric_evidence)
@@ -54,10 +54,22 @@ def grow(tasks: Iterable[tuple[Grower, Targets, int]], stop: np.ndarray) -> Iter
     """
     room = None
     for grower, targets, seed in tasks:
-        room = room or _Room.empty(grower, targets)
-        room.draws.state[0] = seed
-        count = _grow(grower, targets, room, stop)
+        room = room or _Room.empty(grower.table.layout, targets)
+        count = _grow(grower, targets, _draws(grower, seed), room, stop)
         yield Tree(*[field[:count].copy() for field in room.tree]), room.tried[:count]
+
+
+def _draws(grower: Grower, seed: int) -> Draws:
+    table, effort = grower.table, grower.effort
+    most = 2 * effort.columns * (1 + effort.scopes + effort.spots) + effort.blocks + grower.columns.total
+    return Draws(
+        np.array([seed], np.uint64),
+        grower.features.copy(),
+        np.arange(table.extremes.shape[1]),
+        np.arange(grower.spots),
+        np.arange(len(table.layout.product_starts) - 3),  # U and the identity are not drawn
+        np.empty((most, 4), np.int64),
+    )
 
 
 class _Room(NamedTuple):
@@ -65,7 +77,6 @@ class _Room(NamedTuple):
 
     tree: Tree
     tried: np.ndarray
-    draws: Draws
     sets: WorldSets
     node: Node
     #: The instances by class. Every node keeps its rows in this order.
@@ -77,20 +88,14 @@ class _Room(NamedTuple):
     stack: np.ndarray
 
     @classmethod
-    def empty(cls, grower: Grower, targets: Targets) -> "_Room":
-        count, columns, layout = len(targets.slots), grower.columns, grower.table.layout
+    def empty(cls, layout: Layout, targets: Targets) -> "_Room":
+        count = len(targets.slots)
         threshold, weight, impurity, fit = np.empty((4, 2 * count))
         support, tried = np.empty((2, 2 * count), np.int64)
         decisions, value = np.empty((2 * count, 6), np.int32), np.empty((2 * count, targets.slot_count))
-        scopes = grower.table.extremes.shape[1]
-        choices = columns.features, scopes, grower.spots, len(layout.product_starts) - 3
-        listed = np.empty(
-            (2 * columns.total * (1 + scopes + grower.spots) + len(grower.bank.keys), 4), np.int64
-        )
         return cls(
             Tree(decisions, threshold, support, weight, impurity, value, fit),
             tried,
-            Draws(np.empty(1, np.uint64), *(np.empty(size, np.int64) for size in choices), listed),
             WorldSets.empty(count, layout),
             Node.empty(targets),
             np.argsort(targets.slots, kind="stable"),
@@ -142,12 +147,8 @@ def _search(
     stop: np.ndarray,
 ) -> tuple[Split, int]:
     """A node's decision. A large node compares its candidates on a sample, and then fits the winner."""
-    table, columns, effort, fewest = (
-        grower.table,
-        grower.columns,
-        grower.effort,
-        grower.stopping.min_samples_leaf,
-    )
+    table, columns, effort = grower.table, grower.columns, grower.effort
+    fewest = grower.stopping.min_samples_leaf
     size = len(rows) if 16 * fewest > effort.instances or lightest > 0 else min(len(rows), effort.instances)
     while True:
         if size < len(rows):
@@ -165,9 +166,8 @@ def _search(
         size = min(len(rows), 4 * size)
     if effort.random_cuts:
         return Split(split.merit, split.gain * len(rows) / size, *split[2:]), tried
-    return with_best_cut(
-        split, table, columns, sets, node, gather(node, targets, rows, fewest, lightest), rows
-    ), tried
+    summary = gather(node, targets, rows, fewest, lightest)
+    return with_best_cut(split, table, columns, sets, node, summary, rows), tried
 
 
 @inlined
@@ -178,25 +178,9 @@ def _doubts(above: int, gain: float, tried: int, weight: float, impurity: float,
 
 
 @bare_kernel
-def _grow(grower: Grower, targets: Targets, room: _Room, stop: np.ndarray) -> int:
+def _grow(grower: Grower, targets: Targets, draws: Draws, room: _Room, stop: np.ndarray) -> int:
     table, columns, stopping = grower.table, grower.columns, grower.stopping
-    (
-        tree,
-        tried,
-        (state, features, scopes, spots, relations, listed),
-        sets,
-        node,
-        by_class,
-        all_rows,
-        sample,
-        stack,
-    ) = room
-    draws = Draws(state, features[: len(grower.features)], scopes, spots, relations, listed)
-    for place, feature in enumerate(grower.features):
-        features[place] = feature
-    for choices in (scopes, spots, relations):
-        for place in range(len(choices)):
-            choices[place] = place
+    tree, tried, sets, node, by_class, all_rows, sample, stack = room
     size = 0
     for row in by_class:
         if grower.effort.related_from < ALL:

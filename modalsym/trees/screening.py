@@ -105,7 +105,7 @@ def screen(
             best, best_cuts = max(gains, best), vectors.where(best < gains, cuts, best_cuts)
         luck = 1 + _TIE * vectors.load(bank.shares, draw(state, len(bank.shares) - LANES))
         merits = (best + 1e-9) * vectors.load(bank.worths, block * LANES) * luck
-        merit, lane = vectors.largest(vectors.where((0 <= best) & (low < high), merits, 0))
+        merit, lane = vectors.largest(vectors.where((best > -1) & (low < high), merits, 0))
         if merit > record:
             candidate, cut = bank.candidates[block * LANES + lane], vectors.lane(best_cuts, lane) * final
             put(

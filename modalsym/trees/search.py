@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalsym.runtime.jit import inlined, pasted
+from modalsym.runtime.jit import inlined, inner, pasted
 from modalsym.runtime.simd import LANES
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
 from modalsym.trees.bank import Bank
@@ -33,6 +33,8 @@ class Effort(NamedTuple):
     related_columns: int = ALL
     #: A smaller node than this tries only U.
     related_from: int = 0
+    #: Nor does a node in which U gains this share of the most that any decision could.
+    enough: float = np.inf
     #: The chance that a node is offered the pair formulas.
     pairs: float = 1.0
     #: A larger node compares its candidates on a sample of this size.
@@ -74,22 +76,25 @@ class Split(NamedTuple):
     key_above: int
 
 
-@inlined
-def _list_column(draws: Draws, effort: Effort, count: int, column: int, scoped: bool, d: int) -> int:
-    """Add a feature's candidates to the `count` that are listed, and return the new count."""
+@inner
+def _list_features(draws: Draws, effort: Effort, features: np.ndarray, scoped: bool, anchors: bool) -> int:
+    """List these features in both directions, under the drawn scopes and spots if `scoped`. Returns the count."""
+    state, count = draws.state, 0
     scopes, spots = (effort.scopes, effort.spots) if scoped else (1, 0)
-    shuffle_in(draws.state, draws.scopes, 0, scopes * scoped)
-    shuffle_in(draws.state, draws.spots, 0, spots)
-    for option in range(2 * scopes):
-        put(draws.listed[count + option], (column, draws.scopes[option // 2] * scoped, 1 - option % 2, 0))
-    count += 2 * scopes
-    for option in range(spots << effort.both_ways):
-        # Where one world has a value both directions split alike, but anchor different sides.
-        above = (
-            1 - option % 2 if effort.both_ways else draw(draws.state, 2) if effort.random_cuts and d else 1
-        )
-        put(draws.listed[count + option], (column, ~draws.spots[option >> effort.both_ways], above, 0))
-    return count + (spots << effort.both_ways)
+    for column in features:
+        shuffle_in(state, draws.scopes, 0, scopes * scoped)
+        shuffle_in(state, draws.spots, 0, spots)
+        for option in range(2 * scopes + (spots << effort.both_ways)):
+            above = 1 - option % 2
+            if option < 2 * scopes:
+                scope = draws.scopes[option // 2] * scoped
+            else:
+                scope = ~draws.spots[option - 2 * scopes >> effort.both_ways]
+                # Where one world has a value both directions split alike, but they anchor different sides.
+                above = above if effort.both_ways else draw(state, 2) if anchors else 1
+            put(draws.listed[count], (column, scope, above, 0))
+            count += 1
+    return count
 
 
 @pasted
@@ -107,35 +112,43 @@ def find_split(
     related: bool,
     stop: np.ndarray,
 ) -> tuple[Split, int]:
-    """The decision of most merit, which is negative if there is none, and the number of candidates tried."""
+    """The decision of most merit, which is negative if there is none, and the number of candidates tried.
+
+    Unless `related`, only U is tried.
+    """
     best, tried, state, listed = Split(-1.0, 0.0, 0, 0, 0, True, 0, 0), 0, draws.state, draws.listed
-    d = len(table.layout.cells)
+    d, random = len(table.layout.cells), effort.random_cuts
     pairs = columns.total - columns.features if draw(state, 1 << 20) < effort.pairs * (1 << 20) else 0
     relations = effort.relations * (0 < modal_depth < effort.max_modal_depth) * related
     shuffle_in(state, draws.relations, 0, relations)
-    # The bank has the first attempt. More columns are drawn for as long as nothing can split the node.
-    for attempt in range(-(effort.blocks > 0), -(-len(draws.columns) // effort.columns)):
-        first = max(attempt, 0) * effort.columns
-        drawn = min(effort.columns, len(draws.columns) - first)
-        shuffle_in(state, draws.columns, first, first + drawn * (related or attempt >= 0))
+    # The bank has an attempt before the first. More columns are drawn for as long as none splits the node.
+    for first in range(-effort.columns * (effort.blocks > 0), len(draws.columns), effort.columns):
+        start = max(first, 0)
+        drawn = draws.columns[start : start + effort.columns]
+        shuffle_in(state, draws.columns, start, start + len(drawn) * (related or first >= 0))
         # U goes first and so wins a tie, for it leaves an anchor that relations can start from.
         for turn in range(relations + 2 if related else 1):
+            if turn == 1 and best.gain > effort.enough * summary.ceiling:
+                break
             relation = draws.relations[turn - 2] + 2 if turn > 1 else turn
             depth = min(d, 1) if relation == GLOBAL else modal_depth + (relation != IDENTITY)
             if depth > effort.max_modal_depth:
                 continue
-            count, own = 0, drawn if relation == GLOBAL else min(drawn, effort.related_columns)
+            screened, own = relation == GLOBAL and first < 0, len(drawn)
             if relation != GLOBAL:
                 reach(table.layout, table.shape_of, sets, rows, relation, turn == 2)
-            screened = relation == GLOBAL and attempt < 0
-            for choice in range(own * (not (screened and effort.random_cuts))):
-                column = draws.columns[first + (choice + turn * own) % drawn]
-                count = _list_column(draws, effort, count, column, relation == GLOBAL and not screened, d)
+                own = min(own, effort.related_columns)
+                shuffle_in(state, drawn, 0, own)
+            elif screened and random:
+                own = 0
+            count = _list_features(
+                draws, effort, drawn[:own], relation == GLOBAL and not screened, random and d > 0
+            )
             if screened:
-                final, tried = effort.random_cuts, tried + effort.blocks * LANES
                 count += screen(
-                    bank, state, rows, node, summary, effort.blocks, effort.rounds, final, listed[count:]
+                    bank, state, rows, node, summary, effort.blocks, effort.rounds, random, listed[count:]
                 )
+                tried += effort.blocks * LANES
             for column in range(columns.features, columns.features + pairs):
                 put(listed[count], (column, 0, 1, 0))
                 count += depth + columns.modal_depths[column] <= effort.max_modal_depth
@@ -167,7 +180,10 @@ def _better(
     node: Node,
     summary: Summary,
 ) -> Split:
-    """The best so far, or the candidate with its threshold chosen. It comes with its lowest and highest key."""
+    """The best so far, or the candidate with its threshold chosen. It comes with its lowest and highest key.
+
+    A random `cut` is drawn here unless it is given.
+    """
     _, _, relation, scope, column, above, low, high = candidate
     cost = effort.spot_cost if scope < 0 else effort.scope_cost if scope else 0.0
     worth = 1 - cost - effort.relation_cost * (relation > IDENTITY)

@@ -27,28 +27,45 @@ def tree_style(d: int, scoped: bool) -> Style:
     return Style(costs._replace(instances=512, blocks=ALL, rounds=12))
 
 
-def forest_styles(
-    d: int, scoped: bool, features: int, instances: int, numeric: bool, own_features: bool
-) -> list[Style]:
+class Task(NamedTuple):
+    """What a forest's styles depend on."""
+
+    d: int
+    instances: int
+    features: int
+    scoped: bool
+    numeric: bool
+    #: Whether the user chose the features, and whether the relations or the start.
+    own_features: bool
+    own_relations: bool
+
+
+def forest_styles(task: Task) -> list[Style]:
     """The styles that a forest's trees take in turn. Trees that differ in style err on different instances."""
-    root = math.sqrt(features)
-    if not d:
-        return [Style(Effort(columns=math.ceil(max(1.5 * root, numeric * features / 2)), caution=0.0))]
+    root = math.sqrt(task.features)
+    if not task.d:
+        columns = math.ceil(max(1.5 * root, task.numeric * task.features / 2))
+        return [Style(Effort(columns=columns, caution=0.0))]
     plain = Effort(columns=max(6, int(root)), instances=256, pairs=0.7, caution=0.0)
-    if not scoped:
+    if not task.scoped:
         return [Style(plain)]
     # Images have many more worlds than series, and far more of the work lies in finding the right one.
-    scopes, spots, banked_spots, relations = (3, 2, 20, 4) if d == 1 else (2, 8, 400, 2)
-    unrelated = plain._replace(scopes=scopes, spots=spots, rounds=3 if d == 1 else 2, related_from=ALL)
-    wide = unrelated._replace(blocks=max(2 * min(d, 2), round(root / 2)))
-    narrow = unrelated._replace(blocks=max(min(d, 2), round(root / 5)))
-    # A relation costs as much as many blocks, and seldom wins in a small node.
-    related = narrow._replace(relations=relations, related_columns=6, related_from=max(8, instances // 16))
-    efforts: list[tuple[Effort, tuple[str, ...] | None]]
-    if numeric:  # a tree that is blind to the signal would pull every mean towards the middle
-        blocks = max(4, round(root))
-        efforts = [(own._replace(blocks=blocks, rounds=2), None) for own in (wide, wide, wide, related)]
-    else:
-        families = (None, None) if own_features else _SERIES_FAMILIES if d == 1 else _IMAGE_FAMILIES
-        efforts = [(wide, None), (related, None), *((narrow, family) for family in families)]
-    return [Style(effort, functions, banked_spots) for effort, functions in efforts]
+    series = task.d == 1
+    scopes, spots, banked_spots, relations = (3, 2, 20, 4) if series else (2, 8, 400, 2)
+    scoped = plain._replace(scopes=scopes, spots=spots, rounds=3 if series else 2, relations=relations)
+    # A relation costs as much as many blocks, and seldom wins in a small node or where U does well.
+    related = scoped._replace(related_columns=6, related_from=max(8, task.instances // 64), enough=0.6)
+    other = related if task.own_relations else related._replace(enough=0.25)
+    if task.numeric:  # a tree that is blind to the signal would pull every mean towards the middle
+        efforts = (
+            effort._replace(blocks=max(4, round(root)), rounds=2) for effort in (other, other, other, related)
+        )
+        return [Style(effort, None, banked_spots) for effort in efforts]
+    least = 1 if series else 2
+    many, few = max(2 * least, round(root / 2)), max(least, round(root / 5))
+    families = (None, None) if task.own_features else _SERIES_FAMILIES if series else _IMAGE_FAMILIES
+    return [
+        Style(other._replace(blocks=many), None, banked_spots),
+        Style(related._replace(blocks=few), None, banked_spots),
+        *(Style(other._replace(blocks=few), family, banked_spots) for family in families),
+    ]

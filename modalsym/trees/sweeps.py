@@ -121,14 +121,14 @@ def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest
     for slot in range(used):
         terms += _term(targets.entropy, targets.logs, node.totals[slot])
         largest = max(largest, node.totals[slot])
-    own_purity, ceiling = purity(targets.entropy, targets.logs, terms, weight), np.inf
+    own_purity = purity(targets.entropy, targets.logs, terms, weight)
     if targets.entropy:  # at best, whole classes go to two sides that are as even as they can be
         side = max(largest, np.ceil(weight / 2) if len(targets.logs) else weight / 2)
         sides = _term(targets.entropy, targets.logs, side) + _term(
             targets.entropy, targets.logs, weight - side
         )
         ceiling = -purity(targets.entropy, targets.logs, sides, weight)
-    elif used <= 2:  # the whole impurity, which a split can only remove if there are two outcomes
+    else:  # the whole impurity
         ceiling = squares - own_purity
     return Summary(
         len(rows),
