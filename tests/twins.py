@@ -73,6 +73,17 @@ def polynomial_part(points, degree):
     return points @ basis[:, -1] * np.sign(triangle[-1, -1]) / math.sqrt(len(points))
 
 
+def bends(points, lag):
+    """The second differences whose three points are present, or else a zero."""
+    found = [(c - b) - (b - a) for a, b, c in zip(points, points[lag:], points[2 * lag :], strict=False)]
+    return [bend for bend in found if not np.isnan(bend)] or [0]
+
+
+def parameter_for(function):
+    """A number that a built-in `Function` takes, if it takes one."""
+    return function.parameter and (2.0 if function.parameter == "lag" else 0.3)
+
+
 def feature_value(function, points, share=None):
     """A built-in function on the points of one world. NaN is no value."""
     present = points[~np.isnan(points)]
@@ -105,7 +116,8 @@ def feature_value(function, points, share=None):
         "peaks": lambda: len(signal.find_peaks(present)[0]),
         "maxdiff": lambda: changes.max(),
         "mindiff": lambda: changes.min(),
-        "jaggedness": lambda: np.mean([abs(bend) for bend in np.diff(points, 2) if not np.isnan(bend)] or 0),
+        "jaggedness": lambda: np.abs(bends(points, int(share or 1))).mean(),
+        "convexness": lambda: np.sign(bends(points, int(share or 1))).mean(),
         "stddiff": lambda: changes.std(),
     }[function]()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from modalsym.features import folds
 from modalsym.features import order_statistics as orders
-from modalsym.features.lanes import Blocks, Lanes
+from modalsym.features.lanes import Blocks, Change, Lanes
 
 Values = Callable[[Lanes, float | None], Blocks]
 
@@ -19,7 +19,8 @@ class Function:
 
     values: Values
     series_only: bool = False
-    #: What the number after the variable means, if the function takes one. It lies between 0 and 1.
+    #: What the number after the variable means, if the function takes one. A "lag" is a whole number,
+    #: and 1 if it is left out. Any other lies between 0 and 1.
     parameter: str | None = None
 
 
@@ -36,16 +37,20 @@ def _zero_if_unchanged(lanes: Lanes, changes: Blocks) -> Blocks:
         yield block
 
 
-def _of_differences(kind: int, reading: int, order: int = 1, absolute: bool = False) -> Values:
-    return lambda lanes, _: _zero_if_unchanged(lanes, lanes.fold(kind, reading, order, absolute=absolute))
+def _of_differences(kind: int, reading: int, order: int = 1, measure: np.ufunc | None = None) -> Values:
+    def values(lanes: Lanes, lag: float | None) -> Blocks:
+        change = Change(order, int(min(lag or 1, lanes.frame.shape[0])), measure=measure)
+        return _zero_if_unchanged(lanes, lanes.fold(kind, reading, change))
+
+    return values
 
 
 def _mean_absolute_difference(lanes: Lanes) -> Blocks:
-    d = len(lanes.frame.shape)
-    if d == 1:
-        yield from lanes.fold(folds.TOTAL, folds.MEAN, 1, absolute=True)
+    changes = [Change(1, along=axis, measure=np.abs) for axis in range(len(lanes.frame.shape))]
+    if len(changes) == 1:
+        yield from lanes.fold(folds.TOTAL, folds.MEAN, changes[0])
         return
-    per_axis = (lanes.fold(folds.TOTAL, folds.STATE, 1, axis, absolute=True) for axis in range(d))
+    per_axis = (lanes.fold(folds.TOTAL, folds.STATE, change) for change in changes)
     for first, *others in zip(*per_axis, strict=True):
         with np.errstate(all="ignore"):
             for other in others:
@@ -81,8 +86,7 @@ BUILTIN = {
     "peaks": Function(_fold(folds.PEAKS, folds.FIRST_PLANE), series_only=True),
     "maxdiff": Function(_of_differences(folds.HIGHEST, folds.FIRST_PLANE), series_only=True),
     "mindiff": Function(_of_differences(folds.LOWEST, folds.FIRST_PLANE), series_only=True),
-    "jaggedness": Function(
-        _of_differences(folds.TOTAL, folds.MEAN, order=2, absolute=True), series_only=True
-    ),
+    "jaggedness": Function(_of_differences(folds.TOTAL, folds.MEAN, 2, np.abs), True, "lag"),
+    "convexness": Function(_of_differences(folds.TOTAL, folds.MEAN, 2, np.sign), True, "lag"),
     "stddiff": Function(_of_differences(folds.MOMENTS, folds.STD), series_only=True),
 }

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,33 @@ BLOCK_VALUES = 1 << 17
 Blocks = Iterator[np.ndarray]
 
 
+class Change(NamedTuple):
+    """What a fold takes in: the points, or their differences of some order along an axis."""
+
+    order: int = 0
+    #: How far apart the points of a difference lie.
+    lag: int = 1
+    along: int = 0
+    #: What is then taken of each difference, such as `np.abs`.
+    measure: np.ufunc | None = None
+
+    @property
+    def reach(self) -> int:
+        """How many points at the start of a world no difference ends on."""
+        return self.order * self.lag
+
+    def of(self, points: np.ndarray, axis: int) -> np.ndarray:
+        """The differences along this axis of an array, which is shorter there by `reach`, or empty."""
+        before = (slice(None),) * axis
+        for _ in range(self.order):
+            with np.errstate(all="ignore"):
+                points = points[*before, self.lag :] - points[*before, : -self.lag]
+        return points if self.measure is None else self.measure(points)
+
+
+POINTS = Change()
+
+
 class Lanes:
     """Each lane is one variable of one instance.
 
@@ -26,7 +54,7 @@ class Lanes:
 
     def __init__(self, points: np.ndarray, frame: Frame, shapes: np.ndarray | None = None) -> None:
         self.points, self.frame, self.shapes = points, frame, shapes
-        self._arranged: dict[tuple[int, int, bool], np.ndarray] = {}
+        self._arranged: dict[Change, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.points)
@@ -42,7 +70,7 @@ class Lanes:
     @functools.cached_property
     def _padded(self) -> np.ndarray:
         """`(*axes, lanes)`, with the last cell of each axis filled up with missing points."""
-        lanes_last = np.moveaxis(self.points, 0, -1)
+        lanes_last = np.ascontiguousarray(np.moveaxis(self.points, 0, -1))
         shape = tuple(cells * step for cells, step in zip(self.frame.cells, self._steps, strict=True))
         if shape == self.frame.shape:
             return lanes_last
@@ -56,26 +84,29 @@ class Lanes:
         cells = planes.reshape(outer, self.frame.cells[axis], self._steps[axis], count, width)
         return np.require(cells.transpose(0, 3, 2, 1, 4), requirements=["C", "W"]).reshape(outer, count, -1)
 
-    def _source(self, order: int, along: int, absolute: bool) -> np.ndarray:
-        """The points, or their differences of some order, each at the last point that it involves."""
-        if (order, along, absolute) not in self._arranged:
+    def _source(self, change: Change) -> np.ndarray:
+        """The points, or their differences, each at the last point that it involves."""
+        if change not in self._arranged:
             points = self._padded
-            for _ in range(order):
-                with np.errstate(all="ignore"):
-                    points = np.diff(points, axis=along, prepend=np.nan)
-            points = np.abs(points) if absolute else points
+            if change.order:
+                points = np.full(points.shape, np.nan)
+                points[*[slice(None)] * change.along, change.reach :] = change.of(self._padded, change.along)
             planes = points.reshape(-1, points.shape[-2], 1, len(self))
-            self._arranged[order, along, absolute] = self._by_place(planes, -1)
-        return self._arranged[order, along, absolute]
+            self._arranged[change] = self._by_place(planes, -1)
+        return self._arranged[change]
 
-    def fold(self, kind: int, reading: int, order: int = 0, along: int = 0, absolute: bool = False) -> Blocks:
-        """Fold the points of every world, or their differences of some `order` along an axis.
+    def fold(self, kind: int, reading: int, change: Change = POINTS) -> Blocks:
+        """Fold the points of every world, or the differences that lie within it.
 
         With the reading STATE a block is `(planes, worlds, lanes)`.
         """
-        source, planes, d = self._source(order, along, absolute), folds.PLANES[kind], len(self.frame.shape)
+        source, planes, d = self._source(change), folds.PLANES[kind], len(self.frame.shape)
         for axis in reversed(range(d)):
-            cells, step, skip = self.frame.cells[axis], self._steps[axis], order * (axis == along)
+            cells, step, skip = (
+                self.frame.cells[axis],
+                self._steps[axis],
+                change.reach * (axis == change.along),
+            )
             width = math.prod(self.frame.run_counts[axis + 1 :]) * len(self)
             state = aligned(-(-cells * width // folds.TILE), planes, folds.TILE)
             own_reading = folds.STATE if axis else reading

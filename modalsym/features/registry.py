@@ -69,14 +69,21 @@ def resolve(feature: Feature, d: int) -> Function:
         raise FormulaError(unknown_name("function", name, [*known, *_registered]))
     if function.series_only and d != 1:
         raise FormulaError(f"{name} is defined on series only, and the data has {d} axes.")
-    share = feature.parameter
-    if function.parameter is None and share is not None:
-        raise FormulaError(f"{name} takes only a variable, as in {name}({variable}).")
-    if function.parameter and (share is None or not 0 <= share <= 1 or (share == 0 and name != "quantile")):
-        raise FormulaError(
-            f"{name} takes a {function.parameter} between 0 and 1, as in {name}({variable}, 0.8)."
-        )
+    _check_parameter(function.parameter, name, variable, feature.parameter)
     return function
+
+
+def _check_parameter(meaning: str | None, name: str, variable: str, value: float | None) -> None:
+    if meaning is None:
+        if value is not None:
+            raise FormulaError(f"{name} takes only a variable, as in {name}({variable}).")
+    elif meaning == "lag":
+        if value is not None and (value < 1 or value % 1):
+            raise FormulaError(
+                f"{name}'s lag is a whole number of points from 1 up, as in {name}({variable}, 4)."
+            )
+    elif value is None or not 0 <= value <= 1 or (value == 0 and name != "quantile"):
+        raise FormulaError(f"{name} takes a {meaning} between 0 and 1, as in {name}({variable}, 0.8).")
 
 
 def feature_blocks(feature: Feature, lanes: Lanes) -> Blocks:

@@ -13,7 +13,7 @@ import numpy as np
 from modalsym.errors import DataError
 from modalsym.features import folds
 from modalsym.features.folds import _copy, _lower, _merge, _raise, _read, _take_in
-from modalsym.features.lanes import Blocks, Lanes
+from modalsym.features.lanes import POINTS, Blocks, Change, Lanes
 from modalsym.logic.frames import Frame
 from modalsym.runtime.jit import inlined, inner, kernel
 from modalsym.runtime.tiles import SIDE, aligned, prefetch, transpose_square
@@ -62,13 +62,11 @@ class WindowLanes(Lanes):
             raise DataError(_INFINITE)
         return points
 
-    def fold(self, kind: int, reading: int, order: int = 0, along: int = 0, absolute: bool = False) -> Blocks:
-        if order or absolute or reading == folds.STATE:
-            with np.errstate(all="ignore"):
-                changes = np.diff(self.points, order, axis=along + 1)
-            boxes = self.boxes.copy()
-            boxes[:, along, 1] = np.maximum(boxes[:, along, 0], boxes[:, along, 1] - order)
-            changes = np.abs(changes) if absolute else changes
+    def fold(self, kind: int, reading: int, change: Change = POINTS) -> Blocks:
+        if change.order or reading == folds.STATE:
+            changes, boxes = change.of(self.points, change.along + 1), self.boxes.copy()
+            runs = boxes[:, change.along]
+            runs[:, 1] = np.maximum(runs[:, 0], runs[:, 1] - change.reach)
             values = _fold_all([(kind, reading)], changes, np.arange(len(self)), boxes)[0][0]
             yield values if reading == folds.STATE else values[0]
             return

@@ -44,10 +44,6 @@ class ModalForest(TreeModel):
     _is_forest: ClassVar[bool] = True
     _tree_class: ClassVar[type[ModalTree]]
     _cells: ClassVar[int] = 32
-    _functions: ClassVar[Any] = (
-        ("min", "max", "mean", "std", "slope", "roughness", "deriv", "jaggedness", "bend", "twist", "ripple"),
-        ("min", "max", "mean", "std", "roughness"),
-    )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the trees. With `groups`, such as subjects, whole groups are resampled and left out of bag."""
@@ -159,7 +155,7 @@ class ModalForest(TreeModel):
             isinstance(self.start, str) and self.start == "global"
         )
         kind = self.scopes, isinstance(self, Regressor), self.features is not None, own_relations
-        return forest_styles(Task(data.d, len(data), features, *kind))
+        return forest_styles(Task(data.shape[2:], len(data), features, *kind))
 
     @functools.cached_property
     def estimators_(self) -> list[ModalTree]:

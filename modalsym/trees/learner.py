@@ -1,7 +1,6 @@
 """`Learner`: the parameters that trees and forests share, and the way from them to a `Grower`."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
@@ -26,7 +25,7 @@ from modalsym.trees.pair_discovery import discover_pairs
 from modalsym.trees.pruning import best_first_splits, paying_splits
 from modalsym.trees.search import ALL
 from modalsym.trees.structure import Tree
-from modalsym.trees.styles import Style
+from modalsym.trees.styles import Style, default_functions
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.training import Training
 
@@ -79,8 +78,6 @@ class Learner(SchemaMixin, BaseEstimator):
     n_jobs: int | None = None
 
     _criteria: ClassVar[tuple[str, ...]]
-    #: The default functions, on series and on more axes.
-    _functions: ClassVar[tuple[Sequence[str], Sequence[str]]]
     #: The cells that `step="auto"` cuts a long axis into.
     _cells: ClassVar[int]
     _is_forest: ClassVar[bool] = False
@@ -183,7 +180,7 @@ class Learner(SchemaMixin, BaseEstimator):
             return self.selector_.selection_
         if self.features is not None:
             return Selection(self.features)
-        return Selection(tuple(self._functions[data.d > 1] if data.d else data.variables))  # type: ignore[arg-type]
+        return Selection(default_functions(data.shape[2:], self._is_forest) if data.d else data.variables)  # type: ignore[arg-type]
 
     def _dtype(self, data: Dataset) -> type:
         """One tree, or a table, gets fine thresholds. The trees of a forest make up for coarse ones."""

@@ -5,8 +5,24 @@ from typing import NamedTuple
 
 from modalsym.trees.search import ALL, Effort
 
+_ANY_SHAPE = ("min", "max", "mean", "std", "roughness")
 _SERIES_FAMILIES = (("mean", "slope", "deriv"), ("bend", "twist", "ripple"))
 _IMAGE_FAMILIES = (("mean",), ("min", "max"))
+#: On a long series these are also taken at lags, to see the rhythms that are finer than a cell.
+_TEXTURES = ("jaggedness", "convexness")
+_LONG_FROM, _LAGS = 128, (2, 4, 8, 16, 32, 64, 128, 256)
+
+
+def default_functions(shape: tuple[int, ...], forest: bool) -> tuple[str, ...]:
+    """The functions of a learner that is given none, on instances of this shape."""
+    if len(shape) > 1:
+        return _ANY_SHAPE
+    for_tree = ("min", "max", "mean", "std", "slope", "roughness")
+    if not forest:
+        return for_tree
+    lagged = [f"{name}({lag})" for name in _TEXTURES for lag in _LAGS if 32 * lag <= shape[0]]
+    long = ("convexness", *lagged) if shape[0] >= _LONG_FROM else ()
+    return (*for_tree, "deriv", "jaggedness", "bend", "twist", "ripple", *long)
 
 
 class Style(NamedTuple):
@@ -30,7 +46,7 @@ def tree_style(d: int, scoped: bool) -> Style:
 class Task(NamedTuple):
     """What a forest's styles depend on."""
 
-    d: int
+    shape: tuple[int, ...]
     instances: int
     features: int
     scoped: bool
@@ -43,14 +59,14 @@ class Task(NamedTuple):
 def forest_styles(task: Task) -> list[Style]:
     """The styles that a forest's trees take in turn. Trees that differ in style err on different instances."""
     root = math.sqrt(task.features)
-    if not task.d:
+    if not task.shape:
         columns = math.ceil(max(1.5 * root, task.numeric * task.features / 2))
         return [Style(Effort(columns=columns, caution=0.0))]
     plain = Effort(columns=max(6, int(root)), instances=256, pairs=0.7, caution=0.0)
     if not task.scoped:
         return [Style(plain)]
     # Images have many more worlds than series, and far more of the work lies in finding the right one.
-    series = task.d == 1
+    series = len(task.shape) == 1
     scopes, spots, banked_spots, relations = (3, 2, 20, 4) if series else (2, 8, 400, 2)
     scoped = plain._replace(scopes=scopes, spots=spots, rounds=3 if series else 2, relations=relations)
     # A relation costs as much as many blocks, and seldom wins in a small node or where U does well.
@@ -63,7 +79,11 @@ def forest_styles(task: Task) -> list[Style]:
         return [Style(effort, None, banked_spots) for effort in efforts]
     least = 1 if series else 2
     many, few = max(2 * least, round(root / 2)), max(least, round(root / 5))
-    families = (None, None) if task.own_features else _SERIES_FAMILIES if series else _IMAGE_FAMILIES
+    families: list[tuple[str, ...] | None] = [*(_SERIES_FAMILIES if series else _IMAGE_FAMILIES)]
+    if task.own_features:
+        families = [None, None]
+    elif series and task.shape[0] >= _LONG_FROM:
+        families.append(_TEXTURES)
     return [
         Style(other._replace(blocks=many), None, banked_spots),
         Style(related._replace(blocks=few), None, banked_spots),

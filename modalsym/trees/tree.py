@@ -29,10 +29,6 @@ class ModalTree(TreeModel):
     prune: bool | str = "auto"
 
     _cells: ClassVar[int] = TREE_CELLS
-    _functions: ClassVar[Any] = (
-        ("min", "max", "mean", "std", "slope", "roughness"),
-        ("min", "max", "mean", "std", "roughness"),
-    )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn a tree. Instances of one of the `groups`, such as a subject's trials, are not separate evidence."""

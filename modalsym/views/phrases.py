@@ -1,6 +1,7 @@
 """The English for each comparison, relation and position."""
 
 from modalsym.data.dataset import Axis
+from modalsym.features.builtin import BUILTIN
 from modalsym.logic import formulas as f
 from modalsym.logic.printing import number
 from modalsym.logic.relations import Relation
@@ -47,8 +48,12 @@ def _feature(feature: f.Feature) -> str:
         return feature.variable
     if feature.function == "quantile" and feature.parameter is not None:
         return f"the {number(feature.parameter)} quantile of {feature.variable}"
-    share = "" if feature.parameter is None else f" ({number(feature.parameter)})"
-    return f"the {_FUNCTIONS.get(feature.function, feature.function)}{share} of {feature.variable}"
+    name = f"the {_FUNCTIONS.get(feature.function, feature.function)}"
+    if feature.parameter is None:
+        return f"{name} of {feature.variable}"
+    if feature.function in BUILTIN and BUILTIN[feature.function].parameter == "lag":
+        return f"{name} of {feature.variable} at a lag of {number(feature.parameter)}"
+    return f"{name} ({number(feature.parameter)}) of {feature.variable}"
 
 
 def comparison(atom: f.Comparison, holds: bool) -> str:

@@ -24,6 +24,7 @@ from sklearn import tree as cart
 import modalsym as ms
 from modalsym.features.builtin import BUILTIN
 from tests.benchmarks.workloads import flat, peak_megabytes, seconds
+from tests.twins import parameter_for
 
 SIZES = {
     "small": (200, 4, 100),
@@ -181,7 +182,7 @@ def functions():
 
     def times(name):
         function = BUILTIN.get(name)
-        share = ", 0.8" if function and function.parameter else ""
+        share = f", {parameter_for(function)}" if function and function.parameter else ""
         formula = f"[U]({name}(x0{share}) > 1 -> <EC>{name}(x1{share}) > 1)"
         on_images = (
             seconds(partial(ms.check, formula, images)) if function and not function.series_only else np.nan

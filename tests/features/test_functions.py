@@ -20,7 +20,7 @@ CASES = [
 
 def values_by_world(name, points, step=1):
     frame = Frame.of(points.shape[1:], (step,))
-    values = whole_values(Feature(name, "x", 0.3 if BUILTIN[name].parameter else None), Lanes(points, frame))
+    values = whole_values(Feature(name, "x", twins.parameter_for(BUILTIN[name])), Lanes(points, frame))
     return {tuple(map(tuple, box)): row for box, row in zip(frame.bounds().tolist(), values, strict=True)}
 
 
@@ -35,10 +35,10 @@ def sample(shape):
 
 @pytest.mark.parametrize(("name", "shape"), CASES)
 def test_agrees_with_the_twin(name, shape):
-    points = sample(shape)
+    points, parameter = sample(shape), twins.parameter_for(BUILTIN[name])
     for world, values in values_by_world(name, points).items():
         expected = [
-            twins.feature_value(name, lane[tuple(slice(*run) for run in world)], 0.3) for lane in points
+            twins.feature_value(name, lane[tuple(slice(*run) for run in world)], parameter) for lane in points
         ]
         np.testing.assert_allclose(values, expected, atol=1e-9)
 
@@ -59,6 +59,25 @@ def test_a_fill_value_spoils_nothing_after_it(name):
     spoiled = values_by_world(name, np.hstack([np.full((4, 1), 1e36), points]))
     for ((start, stop),), values in values_by_world(name, points).items():
         np.testing.assert_array_equal(values, spoiled[((start + 1, stop + 1),)])
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("jaggedness(x0)", 1),
+        ("jaggedness(x0, 2)", 2),
+        ("convexness(x0, 1)", 0.25),
+        ("convexness(x0, 1e30)", 0),
+    ],
+)
+def test_lags_by_hand(text, value):
+    assert ms.check(f"{text} = {value}", [[[0, 0, 1, 1, 3, 5]]])[0]
+
+
+@pytest.mark.parametrize("lag", [0, 1.5, -2])
+def test_a_lag_is_a_whole_number(lag):
+    with pytest.raises(ms.FormulaError, match="lag is a whole number"):
+        ms.check(f"convexness(x0, {lag}) > 0", [[[1, 2, 3]]])
 
 
 def test_std_survives_a_large_offset():

@@ -15,11 +15,15 @@ from modalsym.logic.frames import Frame
 from modalsym.selection import candidates, extraction, moments
 from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract, summarise
+from tests import twins
 
 
 def every_function(d):
     usable = {name: function for name, function in BUILTIN.items() if d == 1 or not function.series_only}
-    return [f"{name}(0.3)" if function.parameter else name for name, function in usable.items()]
+    return [
+        f"{name}({twins.parameter_for(function)})" if function.parameter else name
+        for name, function in usable.items()
+    ]
 
 
 def plain_table(columns, data):

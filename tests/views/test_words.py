@@ -14,6 +14,7 @@ SERIES, IMAGES = np.zeros((1, 1, 9)), np.zeros((1, 1, 9, 9))
         ("x > 1 & !(y <= 2)", "x is above 1 and y is not at most 2"),
         ("!(min(x) > 1)", "x does not stay above 1"),
         ("!(max(x) > 1e-9)", "x never goes above 1e-9"),
+        ("convexness(x, 4) > 0.5", "the convexness of x at a lag of 4 is above 0.5"),
         ("softmin(x, 0.8) > 1", "x stays above 1 for at least 80% of its points"),
         ("p & (q | r)", "p holds and (q holds or r holds)"),
         ("!(p & q)", "it is false that (p holds and q holds)"),
