@@ -41,8 +41,13 @@ def _sum_below(keys: np.ndarray, cuts: Any, rows: np.ndarray, amounts: np.ndarra
 
 
 @inlined
+def _in_rough_units(gain: float, summary: Summary, scale: float) -> float:
+    return gain * scale * (scale * summary.weight)
+
+
+@inlined
 def _gains(keys: np.ndarray, cuts: Any, rows: np.ndarray, node: Node, summary: Summary, scale: float) -> Any:
-    """The gain of each lane's cut, times `scale`. It is -1 where a side would be too light."""
+    """The gain of each lane's cut, in the units of `node.rough`. It is -1 where a side would be too light."""
     left_terms = right_terms = weights = vectors.zeros()
     first, entropy = 0, summary.entropy
     for slot in range(summary.slots):
@@ -58,7 +63,11 @@ def _gains(keys: np.ndarray, cuts: Any, rows: np.ndarray, node: Node, summary: S
     else:
         purity = left_terms / weights + right_terms / (1 - weights)
     least = max(_LIGHTEST, summary.lightest / summary.weight, (summary.fewest - 1) / (summary.size - 0.5))
-    return vectors.where(least <= min(weights, 1 - weights), max(purity - summary.purity * scale, 0), -1)
+    return vectors.where(
+        least <= min(weights, 1 - weights),
+        max(purity - _in_rough_units(summary.purity, summary, scale), 0),
+        -1,
+    )
 
 
 @inlined
@@ -113,6 +122,6 @@ def screen(
                 (candidate[COLUMN], candidate[SCOPE], candidate[ABOVE], int64(cut)),
             )
             count, record = (1, merit) if final else (count + 1, 0.0)
-            if final and merit >= summary.ceiling * scale * (1 - _TIE):
+            if final and merit >= _in_rough_units(summary.ceiling, summary, scale) * (1 - _TIE):
                 break
     return count

@@ -79,16 +79,26 @@ def test_any_options_on_any_shapes(shape, options, ragged):
     assert_exact_everywhere(tree.fit(X, rng.normal(size=len(X))), X, unseen, rng)
 
 
-@pytest.mark.parametrize("shape", [(), (20,), (4, 4)])
+@pytest.mark.parametrize("shape", [(), (20,), (130,), (4, 4)])
 @pytest.mark.parametrize("bootstrap", [False, True])
 def test_the_trees_of_a_forest(shape, bootstrap):
     rng = np.random.default_rng(1)
     X, unseen = instances(rng, 300, shape, "missing"), instances(rng, 50, shape, "missing")
-    forest = ms.ModalForestClassifier(2, bootstrap=bootstrap, random_state=0, max_depth=6)
+    forest = ms.ModalForestClassifier(
+        5 if shape == (130,) else 2, bootstrap=bootstrap, random_state=0, max_depth=8
+    )
     forest.fit(X, rng.integers(2, size=len(X)))
     for tree, leaves in zip(forest.estimators_, forest.apply(unseen).T, strict=True):
         assert_exact_everywhere(tree, X, unseen, rng)
         np.testing.assert_array_equal(tree.apply(unseen), leaves)
+
+
+def test_the_small_nodes_of_a_forest_which_keep_no_witnesses():
+    rng = np.random.default_rng(1)
+    X, unseen = (instances(rng, count, (9,), "missing", ragged=True) for count in (120, 50))
+    for tree in ms.ModalForestRegressor(2, random_state=0).fit(X, rng.normal(size=len(X))).estimators_:
+        assert tree.get_n_leaves() > 100
+        assert_exact_everywhere(tree, X, unseen, rng)
 
 
 def test_pair_decisions_with_missing_points_and_unequal_lengths():

@@ -124,6 +124,34 @@ def test_importances(series):
         assert shares[expected] > 0.1
 
 
+def test_relations_are_tried_where_no_single_decision_does_well():
+    X, y = ms.datasets.episodes(400, seed=0)
+    forests = (fitted(X, y, 100, lookahead=False, max_modal_depth=depth) for depth in (1, None))
+    shallow, deep = (forest.score(*ms.datasets.episodes(400, seed=1)) for forest in forests)
+    assert deep > shallow + 0.1
+
+
+def test_max_features_is_what_a_node_sees():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 10, 6)), np.arange(100) % 2
+    X[:, 0] += 9 * y[:, None]
+    forests = (fitted(X, y, 100, features="mean", max_depth=1, max_features=count) for count in (1, 10))
+    few, every = (np.mean([tree.decisions[0, 4] == 0 for tree in own.trees_]) for own in forests)
+    assert few < 0.25 < 0.9 < every
+
+
+@pytest.mark.parametrize(("length", "lags"), [(127, set()), (128, {2, 4}), (600, {2, 4, 8, 16})])
+def test_long_series_get_lags(length, lags):
+    forest = fitted(np.random.default_rng(0).normal(size=(20, 1, length)), np.arange(20) % 2, 5)
+    assert {feature.parameter for feature in forest.alphabet_.columns} == {None, *lags}
+
+
+def test_the_unit_of_a_target_does_not_change_the_trees(series):
+    X, y = series[0], series[0][:, 0].mean(axis=1)
+    small, large = (ms.ModalForestRegressor(4, random_state=0).fit(X, y * 2.0**power) for power in (-40, 40))
+    np.testing.assert_array_equal(small.apply(X + 1), large.apply(X + 1))
+
+
 def test_regression(series):
     X = series[0]
     y = X[:, 0].mean(axis=1)
