@@ -8,7 +8,7 @@ import numpy as np
 from modalsym.errors import ModalsymError
 from modalsym.runtime.jit import bare_kernel, kernel, uint64
 from modalsym.trees.draws import draw
-from modalsym.trees.learner import as_count
+from modalsym.trees.parameters import as_count
 from modalsym.trees.structure import NO, YES, Tree
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.targets import with_logs

@@ -134,14 +134,11 @@ class ModalForest(TreeModel):
         everyone = np.full((count, values.shape[1]), np.nan)
         everyone[problem.rows] = values
         if targets.numeric:
-            self.oob_prediction_, score, truth, guess = everyone[:, 0], r2_score, targets.values, values[:, 0]
+            self.oob_prediction_ = everyone[:, 0]
+            score, truth, guess = r2_score, targets.values, values[:, 0]
         else:
-            self.oob_decision_function_, score, truth, guess = (
-                everyone,
-                accuracy_score,
-                targets.slots,
-                values.argmax(axis=1),
-            )
+            self.oob_decision_function_ = everyone
+            score, truth, guess = accuracy_score, targets.slots, values.argmax(axis=1)
         if not seen.any():
             warnings.warn("No instance was ever out of bag, so oob_score_ is NaN.", stacklevel=3)
         score = self.oob_score if callable(self.oob_score) else score

@@ -12,11 +12,12 @@ from modalsym.trees.bank import Bank
 from modalsym.trees.candidates import Columns, levels_of, put
 from modalsym.trees.draws import sample_in_order
 from modalsym.trees.evidence import CLEAR_GAIN, chance_level, numeric_evidence
+from modalsym.trees.layout import Layout
 from modalsym.trees.levels import choose_threshold
 from modalsym.trees.search import ALL, Draws, Effort, Split, find_split, with_best_cut
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
 from modalsym.trees.sweeps import Node, Targets, gather
-from modalsym.trees.table import Layout, Table
+from modalsym.trees.table import Table
 from modalsym.trees.world_sets import WorldSets, decide, reach, stand_at
 
 _chance_level, _numeric_evidence = inner(chance_level), inner(numeric_evidence)

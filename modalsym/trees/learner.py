@@ -1,8 +1,6 @@
 """`Learner`: the parameters that trees and forests share, and the way from them to a `Grower`."""
 
-import math
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -22,6 +20,7 @@ from modalsym.trees import vocabulary
 from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.growth import Grower, Stopping
 from modalsym.trees.pair_discovery import discover_pairs
+from modalsym.trees.parameters import as_count, check_parameters, features_tried
 from modalsym.trees.pruning import best_first_splits, paying_splits
 from modalsym.trees.search import ALL
 from modalsym.trees.structure import Tree
@@ -31,14 +30,6 @@ from modalsym.trees.training import Training
 
 #: Each link of a chain nests its rule two deeper, and every rule has to stay within `MAX_NESTING`.
 MAX_MODAL_DEPTH = 32
-_WHOLE_FROM = {"max_depth": 1, "max_leaf_nodes": 2, "max_modal_depth": 0, "n_estimators": 1}
-_CHOICES: dict[str, tuple[Any, ...]] = {
-    "splitter": ("best", "random"),
-    "scopes": (True, False),
-    "lookahead": (True, False),
-    "prune": ("auto", True, False),
-    "bootstrap": ("auto", True, False),
-}
 
 
 class Problem(NamedTuple):
@@ -88,48 +79,7 @@ class Learner(SchemaMixin, BaseEstimator):
         return tags
 
     def _check_parameters(self) -> None:
-        def require(name: str, holds: Any, wanted: str) -> None:
-            if not holds:
-                raise ModalsymError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
-
-        for name, options in {**_CHOICES, "criterion": self._criteria}.items():
-            require(name, getattr(self, name, options[0]) in options, " or ".join(map(repr, options)))
-        for name, least in _WHOLE_FROM.items():
-            value = getattr(self, name, least)
-            unset = value is None and name != "n_estimators"
-            require(
-                name,
-                unset or (isinstance(value, Integral) and int(value) >= least),
-                f"a whole number from {least} up",
-            )
-        for name, least in (
-            ("min_samples_split", 2),
-            ("min_samples_leaf", 1),
-            ("max_features", 1),
-            ("max_samples", 1),
-        ):
-            value = getattr(self, name, None)
-            named = (
-                value in (None, "auto", "sqrt", "log2")[: {"max_features": 4, "max_samples": 1}.get(name, 0)]
-            )
-            counted = (
-                int(value) >= least
-                if isinstance(value, Integral)
-                else isinstance(value, float) and 0 < value <= 1
-            )
-            require(name, named or counted, f"a count from {least} up, or a share between 0 and 1")
-        for name, most in (
-            ("min_weight_fraction_leaf", 0.5),
-            ("min_impurity_decrease", math.inf),
-            ("ccp_alpha", math.inf),
-        ):
-            value = getattr(self, name)
-            require(name, isinstance(value, Real) and 0 <= float(value) <= most, f"a number from 0 to {most}")
-        require(
-            "n_jobs",
-            self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs),
-            "a whole number other than 0",
-        )
+        check_parameters(vars(self), self._criteria)
 
     def _problem(self, X: Any, y: Any, sample_weight: Any, groups: Any, warm: bool = False) -> Problem:
         self._check_parameters()
@@ -223,11 +173,10 @@ class Learner(SchemaMixin, BaseEstimator):
         depth = min(MAX_MODAL_DEPTH, ALL if self.max_modal_depth is None else self.max_modal_depth)
         asked: dict[str, Any] = {"random_cuts": self.splitter == "random", "max_modal_depth": depth}
         if self.max_features != "auto":
-            features = training.features
-            named = {None: features, "sqrt": math.isqrt(features), "log2": features.bit_length() - 1}
-            wanted = as_count(named.get(self.max_features, self.max_features), features, math.floor)
-            asked["columns"] = max(1, wanted)
-            if wanted < features or self._is_forest:  # a block of the bank would bring other features
+            asked["columns"] = features_tried(self.max_features, training.features)
+            if (
+                asked["columns"] < training.features or self._is_forest
+            ):  # a block of the bank would bring other features
                 asked["blocks"] = 0
         leaf = as_count(self.min_samples_leaf, count)
         stopping = Stopping(
@@ -264,8 +213,3 @@ def class_weights(model: Learner, labels: np.ndarray) -> np.ndarray:
     except ValueError as error:
         raise ModalsymError(f"class_weight: {error}") from None
     return target_checks.checked_weights(factors, len(labels))
-
-
-def as_count(value: Any, total: int, rounding: Any = math.ceil) -> int:
-    """A count as it is, and a share as a count of `total`."""
-    return int(value) if isinstance(value, Integral) else rounding(value * total)

@@ -16,10 +16,12 @@ from modalsym.runtime.simd import LANES, SLACK
 from modalsym.runtime.threads import in_threads
 from modalsym.runtime.tiles import aligned
 from modalsym.trees.alphabet import Alphabet
+from modalsym.trees.layout import distinct_shapes, lay_out
 from modalsym.trees.levels import Coding
 from modalsym.trees.pair_kernels import Screen, screen_pairs, sweep_both
+from modalsym.trees.sampling import fit_levels
 from modalsym.trees.sweeps import Node, Targets
-from modalsym.trees.table import build_table, distinct_shapes, empty_table, fit_levels, lay_out
+from modalsym.trees.table import build_table, empty_table
 
 #: A feature, and whether it is asked to be above its threshold.
 Atom = tuple[f.Feature, bool]

@@ -13,9 +13,10 @@ from modalsym.logic.frames import Frame
 from modalsym.runtime.jit import int64, kernel
 from modalsym.runtime.threads import in_threads, thread_count
 from modalsym.trees.alphabet import GLOBAL, IDENTITY, Alphabet
+from modalsym.trees.layout import distinct_shapes, lay_out
 from modalsym.trees.levels import Coding
 from modalsym.trees.structure import ABOVE, COLUMN, NO, RELATION, SCOPE, YES, Tree
-from modalsym.trees.table import Table, build_table, distinct_shapes, empty_table, lay_out
+from modalsym.trees.table import Table, build_table, empty_table
 from modalsym.trees.world_sets import WorldSets, decide, reach, stand_at
 
 #: The most that the codes of one instance may take.
@@ -140,29 +141,13 @@ def _route(
                 for row in rows:
                     leaves[tree, row] = node
                 continue
-            relation, scope, column = (
-                int64(decisions[at, RELATION]),
-                int64(decisions[at, SCOPE]),
-                int64(decisions[at, COLUMN]),
-            )
+            relation, scope = int64(decisions[at, RELATION]), int64(decisions[at, SCOPE])
+            column, above, cut = int64(decisions[at, COLUMN]), decisions[at, ABOVE] != 0, int64(cuts[at])
             if relation != GLOBAL:
                 reach(table.layout, table.shape_of, sets, rows, relation, relation != IDENTITY)
-            middle = first + decide(
-                table,
-                sets,
-                rows,
-                relation,
-                scope,
-                column,
-                decisions[at, ABOVE] != 0,
-                int64(cuts[at]),
-                witnessed[at, 1],
-            )
-            for child, start, stop in (
-                (decisions[at, NO], middle, last),
-                (decisions[at, YES], first, middle),
-            ):
-                stack[waiting, 0], stack[waiting, 1], stack[waiting, 2] = child, start, stop
+            middle = first + decide(table, sets, rows, relation, scope, column, above, cut, witnessed[at, 1])
+            for side, start, stop in ((NO, middle, last), (YES, first, middle)):
+                stack[waiting, 0], stack[waiting, 1], stack[waiting, 2] = decisions[at, side], start, stop
                 waiting += start < stop
 
 

@@ -117,31 +117,19 @@ def gather(node: Node, targets: Targets, rows: np.ndarray, fewest: int, lightest
             amount = node.amounts[i] = node.weights[i] * offset
             total, squares = total + amount, squares + amount * offset
         node.totals[slot], first = total, node.ends[slot]
-    terms = largest = 0.0
+    entropy, logs, terms, largest = targets.entropy, targets.logs, 0.0, 0.0
     for slot in range(used):
-        terms += _term(targets.entropy, targets.logs, node.totals[slot])
+        terms += _term(entropy, logs, node.totals[slot])
         largest = max(largest, node.totals[slot])
-    own_purity = purity(targets.entropy, targets.logs, terms, weight)
-    if targets.entropy:  # at best, whole classes go to two sides that are as even as they can be
-        side = max(largest, np.ceil(weight / 2) if len(targets.logs) else weight / 2)
-        sides = _term(targets.entropy, targets.logs, side) + _term(
-            targets.entropy, targets.logs, weight - side
-        )
-        ceiling = -purity(targets.entropy, targets.logs, sides, weight)
+    own_purity = purity(entropy, logs, terms, weight)
+    if entropy:  # at best, whole classes go to two sides that are as even as they can be
+        side = max(largest, np.ceil(weight / 2) if len(logs) else weight / 2)
+        sides = _term(entropy, logs, side) + _term(entropy, logs, weight - side)
+        ceiling = -purity(entropy, logs, sides, weight)
     else:  # the whole impurity
         ceiling = squares - own_purity
     return Summary(
-        len(rows),
-        used,
-        weight,
-        terms,
-        own_purity,
-        ceiling,
-        plain,
-        fewest,
-        lightest,
-        targets.entropy,
-        targets.logs,
+        len(rows), used, weight, terms, own_purity, ceiling, plain, fewest, lightest, entropy, logs
     )
 
 
@@ -191,7 +179,7 @@ def _sort(node: Node, size: int, low: int, high: int) -> int:
 @inlined
 def best_cut(node: Node, summary: Summary, low: int, high: int) -> tuple[float, int, int]:
     """The largest gain of a threshold on `node.keys`, or -1, and the keys on either side of it."""
-    size, keys, left = summary.size, node.keys, node.left
+    size, entropy, logs, keys, left = summary.size, summary.entropy, summary.logs, node.keys, node.left
     order = node.order[_sort(node, size, low, high)]
     for slot in range(summary.slots):
         left[slot] = 0.0
@@ -202,16 +190,12 @@ def best_cut(node: Node, summary: Summary, low: int, high: int) -> tuple[float, 
         slot, amount = node.slots[instance], node.amounts[instance]
         before, rest = left[slot], node.totals[slot] - left[slot]
         left[slot] = before + amount
-        left_terms += _term(summary.entropy, summary.logs, before + amount) - _term(
-            summary.entropy, summary.logs, before
-        )
-        right_terms += _term(summary.entropy, summary.logs, rest - amount) - _term(
-            summary.entropy, summary.logs, rest
-        )
+        left_terms += _term(entropy, logs, before + amount) - _term(entropy, logs, before)
+        right_terms += _term(entropy, logs, rest - amount) - _term(entropy, logs, rest)
         left_weight += node.weights[instance]
         right_weight = summary.weight - left_weight
-        score = purity(summary.entropy, summary.logs, left_terms, left_weight) + purity(
-            summary.entropy, summary.logs, right_terms, right_weight
+        score = purity(entropy, logs, left_terms, left_weight) + purity(
+            entropy, logs, right_terms, right_weight
         )
         allowed = (keys[instance] != keys[order[i + 1]]) & (i + 1 >= summary.fewest)
         allowed &= (min(left_weight, right_weight) >= summary.lightest) & (right_weight > 0)

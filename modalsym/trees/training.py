@@ -16,10 +16,12 @@ from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.bank import Bank, build_bank, choose_candidates, empty_bank
 from modalsym.trees.candidates import SCOPE, Columns, fill_extremes
 from modalsym.trees.growth import Grower, Stopping
+from modalsym.trees.layout import distinct_shapes, lay_out
 from modalsym.trees.levels import Coding
+from modalsym.trees.sampling import fit_levels
 from modalsym.trees.search import ALL
 from modalsym.trees.styles import Style
-from modalsym.trees.table import TRUTH_LEVEL, build_table, distinct_shapes, empty_table, fit_levels, lay_out
+from modalsym.trees.table import TRUTH_LEVEL, build_table, empty_table
 
 MAX_TABLE_BYTES = 1 << 33
 MAX_WORLDS = 1 << 22

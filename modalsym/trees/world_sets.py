@@ -11,7 +11,8 @@ from modalsym.checking.operators import clear, join_successors
 from modalsym.runtime.jit import inlined, inner, int64, uint64
 from modalsym.runtime.simd import bits_in_range, transpose_bits
 from modalsym.trees.alphabet import GLOBAL, IDENTITY
-from modalsym.trees.table import Layout, Table
+from modalsym.trees.layout import Layout
+from modalsym.trees.table import Table
 
 _TILES = 4
 
