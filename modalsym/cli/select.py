@@ -112,10 +112,12 @@ def _columns(selector: FeatureSelector, dropped_too: bool) -> pd.DataFrame:
 
 
 def _write_plot(selector: FeatureSelector, path: str) -> None:
+    from matplotlib.figure import Figure
+
     from modalsym.views.selection_plots import plot_selection
 
     with replacing(path) as draft:
-        plot_selection(selector).savefig(draft)
+        plot_selection(selector, Figure()).savefig(draft)
     note(f"Drew the plots in {path}")
 
 

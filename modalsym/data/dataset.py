@@ -241,7 +241,10 @@ class Dataset:
         return np.array(self.block(), dtype=dtype, copy=copy or None)
 
     def __repr__(self) -> str:
-        parts = [f"{len(self)} instances", f"{len(self.variables)} variables"]
+        parts = [
+            f"{count} {noun}{'s' * (count != 1)}"
+            for count, noun in zip(self.shape, ("instance", "variable"), strict=False)
+        ]
         if self.d and len(self):
             extents = zip(self.shapes.min(axis=0), self.shapes.max(axis=0), strict=True)
             spans = (f"{low}" if low == high else f"{low}..{high}" for low, high in extents)

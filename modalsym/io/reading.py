@@ -63,7 +63,7 @@ def read(path: Source, **options: Any) -> tuple[Dataset, np.ndarray | None]:
     >>> log = pd.DataFrame({"id": list("aabb"), "time_s": [0, 2, 0, 2], "temp": [36, 37, 39, 40]})
     >>> X, y = read(log.assign(label=["well", "well", "ill", "ill"]))
     >>> X, X.axes, y.tolist()
-    (Dataset(2 instances, 1 variables, 2 points), (Axis(origin=0.0, spacing=2.0, unit='s'),), ['well', 'ill'])
+    (Dataset(2 instances, 1 variable, 2 points), (Axis(origin=0.0, spacing=2.0, unit='s'),), ['well', 'ill'])
     """
     record = read_record(path, **options)
     return record.data, record.labels

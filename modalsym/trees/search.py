@@ -33,7 +33,9 @@ class Effort(NamedTuple):
     related_columns: int = ALL
     #: A smaller node than this tries only U.
     related_from: int = 0
-    #: Nor does a node in which U gains this share of the most that any decision could.
+    #: U, the identity and the relations take turns. After so many, a node stops if it has gained `enough` of
+    #: the most that any decision could.
+    sure_turns: int = 1
     enough: float = np.inf
     #: The chance that a node is offered the pair formulas.
     pairs: float = 1.0
@@ -128,7 +130,7 @@ def find_split(
         shuffle_in(state, draws.columns, start, start + len(drawn) * (related or first >= 0))
         # U goes first and so wins a tie, for it leaves an anchor that relations can start from.
         for turn in range(relations + 2 if related else 1):
-            if turn == 1 and best.gain > effort.enough * summary.ceiling:
+            if turn == effort.sure_turns and best.gain > effort.enough * summary.ceiling:
                 break
             relation = draws.relations[turn - 2] + 2 if turn > 1 else turn
             depth = min(d, 1) if relation == GLOBAL else modal_depth + (relation != IDENTITY)

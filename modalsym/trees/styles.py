@@ -65,12 +65,14 @@ def forest_styles(task: Task) -> list[Style]:
     plain = Effort(columns=max(6, int(root)), instances=256, pairs=0.7, caution=0.0)
     if not task.scoped:
         return [Style(plain)]
-    # Images have many more worlds than series, and far more of the work lies in finding the right one.
     series = len(task.shape) == 1
-    scopes, spots, banked_spots, relations = (3, 2, 20, 4) if series else (2, 8, 400, 2)
-    scoped = plain._replace(scopes=scopes, spots=spots, rounds=3 if series else 2, relations=relations)
-    # A relation costs as much as many blocks, and seldom wins in a small node or where U does well.
-    related = scoped._replace(related_columns=6, related_from=max(8, task.instances // 64), enough=0.6)
+    if series:
+        scoped, banked_spots = plain._replace(scopes=3, spots=2, rounds=3, relations=4, sure_turns=3), 20
+    else:  # images have many more worlds, and far more of the work lies in finding the right one
+        scoped, banked_spots = plain._replace(scopes=2, spots=8, rounds=2, relations=2), 400
+    # A relation costs as much as many blocks, so it is spared in small nodes and where the rest does well.
+    smallest = max(8, task.instances // 16) if task.numeric else max(4, task.instances // 64)
+    related = scoped._replace(related_columns=6, related_from=smallest, enough=0.6)
     other = related if task.own_relations else related._replace(enough=0.25)
     if task.numeric:  # a tree that is blind to the signal would pull every mean towards the middle
         efforts = (

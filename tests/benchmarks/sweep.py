@@ -136,6 +136,14 @@ def growth():
     for name, (small, *larger) in figures.items():
         ratios = (f"{time / small[0]:5.1f}x {memory / small[1]:5.1f}x" for time, memory, _ in larger)
         print(f"{name:18} {small[0]:8.1f} {small[1]:7.1f} {small[2]:8.1f} |", " | ".join(ratios))
+    # On the small input a tree may not search for pairs at all. From 2,400 instances on it has its whole budget.
+    fits = [partial(ms.ModalTreeClassifier().fit, *walks(count, 4, 100)) for count in (2500, 25_000)]
+    (small, large), (less, more) = (
+        [measure(fit) for fit in fits] for measure in (partial(seconds, repeats=1), peak_megabytes)
+    )
+    print(
+        f"tree fit, 2,500 instances: {1e3 * small:.0f} ms, {less:.0f} MB | {large / small:.1f}x {more / less:.1f}x"
+    )
 
 
 def learner_times(X, y, weights=None, **options):
