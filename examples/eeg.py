@@ -34,12 +34,9 @@ def main(data, output):
         print(selector.aggregate(by).query("count > 0").round(3), end="\n\n")
     ms.plot_selection(selector).savefig(output / "eeg_selection.png")
 
-    print(
-        f"Of 10 columns, {selector.validation_['passed'].sum()} pass with the subject as the unit, and",
-        end=" ",
-    )
-    tests = selector.set_params(validation="paper").fit(X, y).validation_
-    print(f"{tests['passed'].sum()} pass the paper's test of trials.")
+    by_subject = selector.validation_["passed"].sum()
+    by_trial = selector.set_params(validation="paper").fit(X, y).validation_["passed"].sum()
+    print(f"Of 10 columns, {by_subject} pass with the subject as the unit, and {by_trial} the paper's test.")
 
     # The selector is fitted inside each fold. A split by trial lets the forest recognise the subjects.
     forest = ms.ModalForestClassifier(features=selector.set_params(validation=None), random_state=0)

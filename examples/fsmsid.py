@@ -6,7 +6,7 @@ DATA holds tables/car.csv and fish.csv, with columns such as price_lo and price_
 generated data is used.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +31,7 @@ def four_groups(size=500, seed=0):
     return X, 2 * (centres[:, 0] > 0) + (centres[:, 1] > 0)
 
 
-def main(folder=None):
+def main(data):
     draws = [four_groups(seed=seed) for seed in range(20)]
     errors = 1 - pd.DataFrame([ms.FSMSID(3).fit(X, y).path_ for X, y in draws]).mean()
     print("Generated data, mean error of 20 draws")
@@ -39,8 +39,8 @@ def main(folder=None):
     best = [max(ms.FSMSID(similarity="intersym").fit(X, y).path_.values()) for X, y in draws]
     print(f"  InterSym at best {1 - np.mean(best):.3f}; the paper has 0.313")
 
-    for name, published in PAPER.items() if folder else ():
-        table = pd.read_csv(Path(folder, f"tables/{name}.csv"))
+    for name, published in PAPER.items() if data else ():
+        table = pd.read_csv(data / f"tables/{name}.csv")
         y = table.pop("class")
         print(f"{name}, leave-one-out error")
         for similarity, error in published.items():
@@ -54,4 +54,6 @@ def main(folder=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?")
+    main(parser.parse_args().data)

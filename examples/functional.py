@@ -5,7 +5,7 @@ python examples/functional.py DATA
 DATA holds tables/tecator.csv (Tecator AB; Borggaard and Thodberg) and growth.csv (Tuddenham and Snyder).
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -41,8 +41,12 @@ def growth(path):
     print(ms.export_text(model.fit(X, y)[-1]))
 
 
+def main(data):
+    tecator(data / "tables/tecator.csv")
+    growth(data / "tables/growth.csv")
+
+
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    tecator(Path(sys.argv[1], "tables/tecator.csv"))
-    growth(Path(sys.argv[1], "tables/growth.csv"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    main(parser.parse_args().data)

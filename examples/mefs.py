@@ -6,7 +6,7 @@ DATA holds images/satellite_train.csv and satellite_test.csv: the Statlog Landsa
 labelled by K. Hall. Without it only the generated images are used.
 """
 
-import sys
+import argparse
 import time
 from pathlib import Path
 
@@ -33,17 +33,16 @@ def read_landsat(path):
     return table.to_numpy(float).reshape(-1, 3, 3, 4).transpose(0, 3, 1, 2), y
 
 
-def main(folder=None):
+def main(data):
     X, y = touching_specks(400)
     print(ms.MEFS().fit(X, y).scores_.to_string(index=False), end="\n\n")
     tree = ms.ModalTreeClassifier(features=ms.MEFS(), start="center").fit(X, y)
     print(ms.export_text(tree))
-    if folder is None:
+    if data is None:
         return
 
-    (X, y), (X_test, y_test) = (
-        read_landsat(Path(folder, f"images/satellite_{part}.csv")) for part in ("train", "test")
-    )
+    X, y = read_landsat(data / "images/satellite_train.csv")
+    X_test, y_test = read_landsat(data / "images/satellite_test.csv")
     pixels = [np.s_[row : row + 1, column : column + 1] for row in range(3) for column in range(3)]
     entropy_tree = DecisionTreeClassifier(criterion="entropy", random_state=0)
     models = {
@@ -62,4 +61,6 @@ def main(folder=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?")
+    main(parser.parse_args().data)

@@ -66,11 +66,8 @@ class Admission:
 
     def z_scores(self) -> np.ndarray:
         """`(columns, cuts, classes)`: pointwise mutual information, standardised within each class."""
-        joint, priors, added = (
-            self._above(self.members),
-            self.members.mean(axis=0),
-            _SMOOTHING * len(self.labels),
-        )
+        joint, priors = self._above(self.members), self.members.mean(axis=0)
+        added = _SMOOTHING * len(self.labels)
         holding = joint.sum(axis=2)
         scores = np.log((joint + added * priors) / ((holding[..., None] + added) * priors))
         # An empty bin repeats the cut before it.
@@ -116,10 +113,9 @@ class Admission:
         proposals = []
         for owner in range(self.classes):
             own, best = gains[..., owner], gains[..., owner].max(axis=1).round(9)
+            derivatives = slopes[:, owner], curvatures[:, owner]
             refined = [
-                self._refine(
-                    int(columns[place]), own[place].argmax(), owner, slopes[:, owner], curvatures[:, owner]
-                )
+                self._refine(int(columns[place]), own[place].argmax(), owner, *derivatives)
                 for place in np.argsort(-best, kind="stable")[:_REFINED]
                 if best[place] > self.least_gain / 2 * bool(self.indicators)
             ]
@@ -163,11 +159,8 @@ class Admission:
         weights = np.abs(self.model.weights[self.classes :]) + 1e-300
         owners = np.array([indicator.owner for indicator in self.indicators])
         tests = np.unique([own[:2] for own in self.indicators], axis=0, return_inverse=True)[1].ravel()
-        ratios = (
-            weights
-            / np.bincount(owners, weights)[owners]
-            / (np.bincount(tests, weights)[tests] / weights.sum())
-        )
+        share_of_class = weights / np.bincount(owners, weights)[owners]
+        ratios = share_of_class / (np.bincount(tests, weights)[tests] / weights.sum())
         dropped = np.flatnonzero(ratios < min(significance, ratios.max()) - 1e-9)
         if len(dropped):
             self.indicators, self.model = self._without(dropped)

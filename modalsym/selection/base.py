@@ -1,6 +1,6 @@
 """What all selectors share: the checks of their input, their names, and what a learner takes from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from modalsym.data.dataset import Dataset
 from modalsym.data.fitting import SchemaMixin, one_each
 from modalsym.errors import DataError, unknown_name
+from modalsym.features.registry import UserFunction, register_feature, registered
 from modalsym.logic.formulas import Feature, Run
 
 TARGETS = ("auto", "classes", "numeric")
@@ -80,6 +82,18 @@ def is_numeric(y: np.ndarray) -> bool:
 
 class BaseSelector(SchemaMixin, TransformerMixin, BaseEstimator):
     """A transformer from a `Dataset` to a table. Subclasses write `fit`, `transform` and `_names`."""
+
+    #: The user's own functions that the selected features name, which are pickled with the selector.
+    functions_: dict[str, UserFunction]
+
+    def _keep_functions(self, names: Iterable[str | None]) -> None:
+        self.functions_ = {name: function for name in names if name and (function := registered(name))}
+
+    def _align(self, X: Any) -> Dataset:
+        data = super()._align(X)
+        for name, function in self.functions_.items():
+            register_feature(function, name)  # in a new process, or after another took the name
+        return data
 
     def _names(self, variables: Sequence[str]) -> Sequence[str]:
         """The name of each output column, were `schema_.variables` called `variables`."""

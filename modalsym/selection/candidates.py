@@ -51,9 +51,7 @@ class Candidates:
         if not present.any():
             raise DataError("No column has a value: every window is missing or too short for its function.")
         for column in np.flatnonzero(present & ~np.isfinite(found).all(axis=0))[:1]:
-            raise DataError(
-                f"The values of {columns[column : column + 1].names()[0]} are infinite, or too large."
-            )
+            raise DataError(f"The values of {columns.name(column)} are infinite, or too large.")
         low, high = found[moments.LOW], found[moments.HIGH]
         if scaling == "function":
             own = [columns.triples[:, 2] == function for function in range(len(columns.functions))]
@@ -113,7 +111,6 @@ def _in_pieces(
     function: Callable[[np.ndarray], np.ndarray], scaling: np.ndarray, values: np.ndarray, slab: slice
 ) -> list[np.ndarray]:
     # Validation takes 64 columns for the price of one, so pieces are that wide where memory allows.
-    pieces = chunks(
-        values.shape[1], max(_PIECE_VALUES // len(values), min(64, 64 * _PIECE_VALUES // len(values)))
-    )
+    width = max(_PIECE_VALUES // len(values), min(64, 64 * _PIECE_VALUES // len(values)))
+    pieces = chunks(values.shape[1], width)
     return in_threads(lambda piece: function(prepare(values[:, piece], scaling[:, slab][:, piece])), pieces)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,6 @@ import pandas as pd
 
 from modalsym.data.dataset import Dataset
 from modalsym.errors import LimitError
-from modalsym.features.registry import UserFunction, registered
 from modalsym.features.windows import Window, make_windows
 from modalsym.logic.formulas import Feature
 from modalsym.logic.printing import number
@@ -60,6 +60,12 @@ class Columns:
     def own_windows(self) -> list[Window | None]:
         return [self.windows[window] if self.windows else None for window in self.triples[:, 1].tolist()]
 
+    def renamed(self, variables: Sequence[str]) -> Columns:
+        return dataclasses.replace(self, variables=tuple(variables))
+
+    def name(self, column: int) -> str:
+        return self[column : column + 1].names()[0]
+
     def names(self) -> list[str]:
         """Formula text: `<U>(NAME > v)` holds on just the instances whose column is above v."""
         scopes = [f"{window.atom} & " for window in self.windows] or [""]
@@ -72,9 +78,8 @@ class Columns:
         windows = (window.runs for window in self.own_windows() if window and window.runs)
         return Selection(tuple(dict.fromkeys(self.features())), tuple(dict.fromkeys(windows)))
 
-    def user_functions(self) -> dict[str, UserFunction]:
-        names = (self.functions[index][0] or "" for index in np.unique(self.triples[:, 2]))
-        return {name: function for name in names if (function := registered(name))}
+    def function_names(self) -> list[str | None]:
+        return [self.functions[index][0] for index in np.unique(self.triples[:, 2])]
 
     def describe(self) -> pd.DataFrame:
         """The `variable`, `window` and `feature` of each column, as text."""

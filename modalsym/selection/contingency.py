@@ -5,6 +5,7 @@ from scipy.special import xlogy
 
 from modalsym.runtime.jit import kernel
 from modalsym.runtime.threads import chunks, in_threads
+from modalsym.selection.base import is_numeric
 
 MOST_BINS = 10
 
@@ -98,4 +99,4 @@ def information(codes: np.ndarray, other: np.ndarray, symmetric: bool = False) -
 
 def target_codes(y: np.ndarray) -> np.ndarray:
     """Codes of classes as they are, and a numeric target cut into bins as a column is."""
-    return discretise(y[:, None])[0].astype(np.int64) if y.dtype.kind == "f" else y
+    return discretise(y[:, None])[0].astype(np.int64) if is_numeric(y) else y

@@ -121,9 +121,8 @@ class _Extractor:
                 lanes.coming = {feature.function: None for feature, _ in group.functions}
             for feature, _ in group.functions:
                 found = [whole_values(feature, lanes) for lanes in all_lanes]
-                values = (np.concatenate(found) if found[1:] else found[0]).reshape(
-                    len(bounds), len(block), -1
-                )
+                values = np.concatenate(found) if len(found) > 1 else found[0]
+                values = values.reshape(len(bounds), len(block), -1)
                 yield np.where(empty[..., None], np.nan, values) if uneven else values
 
 
@@ -139,9 +138,8 @@ def _own_window(points: np.ndarray, bounds: np.ndarray) -> WindowLanes:
         inside = (offsets < lengths[:, axis, None]).reshape(layout)
         points = np.where(inside, np.take_along_axis(points, places, axis + 2), np.nan)
     whole = np.array([[(0, extent) for extent in points.shape[2:]]])
-    return WindowLanes(
-        points.reshape(-1, *points.shape[2:]), whole, shapes=np.repeat(lengths, variables, axis=0)
-    )
+    shapes = np.repeat(lengths, variables, axis=0)
+    return WindowLanes(points.reshape(-1, *points.shape[2:]), whole, shapes=shapes)
 
 
 def extract(columns: Columns, data: Dataset) -> np.ndarray:

@@ -3,12 +3,11 @@
 They take what the protocol's scorers take. Columns, and a numeric target, are cut into bins by `discretise`.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from modalsym.selection.contingency import counts_with, discretise, information, target_codes
 from modalsym.selection.relieff import relieff
+from modalsym.selection.scorers import Scorer
 
 
 def information_gain(table: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -36,11 +35,13 @@ def odds_ratio(table: np.ndarray, y: np.ndarray) -> np.ndarray:
     counts = counts_with(discretise(table), target_codes(y))
     below = counts.cumsum(axis=1)
     above = below[:, -1:] - below
-    sides = [side.sum(axis=2, keepdims=True) for side in (below, above)]
-    log_odds = [
-        np.log((own + 0.5) / (side - own + 0.5)) for own, side in zip((below, above), sides, strict=True)
-    ]
-    return (np.abs(log_odds[0] - log_odds[1]) * (sides[0] * sides[1] * below[:, -1:] > 0)).max(axis=(1, 2))
+    # A cut needs instances on both sides, and a class needs members.
+    valid = below.any(axis=2, keepdims=True) & above.any(axis=2, keepdims=True) & (below[:, -1:] > 0)
+    return (np.abs(_log_odds(below) - _log_odds(above)) * valid).max(axis=(1, 2))
+
+
+def _log_odds(counts: np.ndarray) -> np.ndarray:
+    return np.log((counts + 0.5) / (counts.sum(axis=2, keepdims=True) - counts + 0.5))
 
 
 def document_frequency(table: np.ndarray, y: object = None) -> np.ndarray:
@@ -48,7 +49,7 @@ def document_frequency(table: np.ndarray, y: object = None) -> np.ndarray:
     return np.count_nonzero(np.abs(table) > 0, axis=0).astype(float)
 
 
-SCORERS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+SCORERS: dict[str, Scorer] = {
     "information_gain": information_gain,
     "chi_square": chi_square,
     "symmetric_uncertainty": symmetric_uncertainty,

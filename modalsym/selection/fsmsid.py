@@ -14,7 +14,8 @@ from modalsym.errors import DataError, unknown_name
 from modalsym.runtime.threads import chunks
 from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract
-from modalsym.selection.labels import classes_of, folds_of
+from modalsym.selection.folds import folds_of
+from modalsym.selection.labels import classes_of
 from modalsym.selection.parameters import HOW_MANY, one_of, whole
 from modalsym.selection.subsets import ColumnSelector, best_first, forward, how_many
 
@@ -28,9 +29,8 @@ def interval_similarity(first: Any, second: Any, span: Any, kind: str = "hausdor
     >>> [interval_similarity([0, 7], [1, 2], 7, kind).round(4).item() for kind in ("hausdorff", "euclidean")]
     [0.2857, 0.4849]
     """
-    (low, high), (other_low, other_high) = (
-        np.moveaxis(np.asarray(own, float), -1, 0) for own in (first, second)
-    )
+    low, high = np.moveaxis(np.asarray(first, float), -1, 0)
+    other_low, other_high = np.moveaxis(np.asarray(second, float), -1, 0)
     # With centres c and radii r, the ends differ by Δc - Δr and Δc + Δr.
     if kind == "hausdorff":
         return 1 - np.maximum(np.abs(low - other_low), np.abs(high - other_high)) / span
@@ -117,10 +117,8 @@ class FSMSID(ClassifierMixin, ColumnSelector):
             fitted = self._learn(intervals[np.ix_(train, candidates)], labels[train])
             votes.append(self._votes(intervals[np.ix_(test, candidates)], *fitted))
             truth.append(labels[test])
-        by_candidate, expected = (
-            np.concatenate([own.swapaxes(0, 1) for own in votes], axis=1),
-            np.concatenate(truth),
-        )
+        by_candidate = np.concatenate([own.swapaxes(0, 1) for own in votes], axis=1)
+        expected = np.concatenate(truth)
 
         def accuracies(chosen: list[int], others: list[int]) -> list[float]:
             so_far = by_candidate[chosen].sum(axis=0)

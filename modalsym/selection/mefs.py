@@ -157,9 +157,8 @@ class MEFS(ClassifierMixin, BaseSelector, Limited):
 
         settle(lambda candidate: candidate.relation)
         if self.max_atoms == 2 and data.d and (pairs := _pairs(search, candidates)):
-            search.offer(
-                self._viewpoint.truth([self._test(pair.relation, pair.fixed) for pair in pairs], data).T
-            )
+            tests = [self._test(pair.relation, pair.fixed) for pair in pairs]
+            search.offer(self._viewpoint.truth(tests, data).T)
             candidates += pairs
         settle(lambda candidate: candidate._replace(sign=0))
         # Few candidates are left, and a needless test on a kept feature misleads nobody.
@@ -189,9 +188,8 @@ class MEFS(ClassifierMixin, BaseSelector, Limited):
 
     def _test(self, relation: Relation, atoms: Sequence[f.Formula]) -> f.Formula:
         local = f.conjunction(atoms)
-        return (local if relation == identity(self.schema_.d) else f.Diamond(relation, local)).with_step(
-            self.step_
-        )
+        test = local if relation == identity(self.schema_.d) else f.Diamond(relation, local)
+        return test.with_step(self.step_)
 
     def _adopt(
         self, indicators: list[Indicator], candidates: list[_Candidate], data: Dataset, labels: np.ndarray
@@ -217,6 +215,7 @@ class MEFS(ClassifierMixin, BaseSelector, Limited):
             }
         )
         features = tuple(dict.fromkeys(atom.feature for own in atoms for atom in own))
+        self._keep_functions(feature.function for feature in features)
         always = (UNIVERSAL, identity(data.d))
         self.selection_ = Selection(
             # Where nothing varies there is no test, and a learner still needs a feature to look at.
@@ -250,9 +249,8 @@ class MEFS(ClassifierMixin, BaseSelector, Limited):
 def _renamed(test: f.Formula, names: dict[str, str]) -> f.Formula:
     match test:
         case f.Comparison(feature=feature):
-            return f.Comparison(
-                replace(feature, variable=names[feature.variable]), test.comparator, test.threshold
-            )
+            renamed = replace(feature, variable=names[feature.variable])
+            return f.Comparison(renamed, test.comparator, test.threshold)
         case f.Diamond():
             return f.Diamond(test.relation, _renamed(test.operand, names))
     return f.conjunction(_renamed(part, names) for part in test.children).with_step(test.step)

@@ -49,9 +49,8 @@ def _take_in(state: np.ndarray, values: np.ndarray) -> None:
 
 def finish(state: np.ndarray, columns: int) -> np.ndarray:
     """`(PLANES, groups, columns)` moments."""
-    count, sums, squares, low, high, first = np.moveaxis(state, 2, 0).reshape(PLANES + 1, len(state), -1)[
-        ..., :columns
-    ]
+    planes = np.moveaxis(state, 2, 0).reshape(PLANES + 1, len(state), -1)
+    count, sums, squares, low, high, first = planes[..., :columns]
     with np.errstate(all="ignore"):
         shift = sums / np.maximum(count, 1)
         return np.stack([count, first + shift, np.maximum(0, squares - sums * shift), low, high])
@@ -70,6 +69,5 @@ def merge(one: np.ndarray, other: np.ndarray) -> np.ndarray:
         gap, share = other[MEAN] - one[MEAN], other[COUNT] / np.maximum(count, 1)
         squares = one[SQUARES] + other[SQUARES] + gap * (gap * (one[COUNT] * share))
         mean = one[MEAN] + gap * share
-    return np.stack(
-        [count, mean, squares, np.minimum(one[LOW], other[LOW]), np.maximum(one[HIGH], other[HIGH])]
-    )
+    low, high = np.minimum(one[LOW], other[LOW]), np.maximum(one[HIGH], other[HIGH])
+    return np.stack([count, mean, squares, low, high])

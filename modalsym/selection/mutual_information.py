@@ -55,12 +55,8 @@ def _sum_over_points(
     columns: np.ndarray, orders: np.ndarray, y: np.ndarray, starts: np.ndarray, digammas: np.ndarray
 ) -> np.ndarray:
     """For each column, Σ ψ(how many points are closer to a point than its k-th neighbour in its class)."""
-    sums, ordered, members, radii = (
-        np.zeros(len(columns)),
-        np.empty(len(y)),
-        np.empty(len(y)),
-        np.empty(len(y)),
-    )
+    sums = np.zeros(len(columns))
+    ordered, members, radii = np.empty(len(y)), np.empty(len(y)), np.empty(len(y))
     for column in range(len(columns)):
         ends = starts.copy()
         for place, row in enumerate(orders[column]):

@@ -103,9 +103,8 @@ def choose_frame(step: Any, cells: int, data: Dataset, bytes_per_world: int) -> 
         # Coarsening all long axes together keeps square images square.
         while frame.size > most:
             fewer = max(frame.cells) - 1
-            frame = Frame.of(
-                shape, [max(own, -(-extent // fewer)) for own, extent in zip(frame.step, shape, strict=True)]
-            )
+            steps = [max(own, -(-extent // fewer)) for own, extent in zip(frame.step, shape, strict=True)]
+            frame = Frame.of(shape, steps)
         return frame
     steps = np.atleast_1d(np.array(step, object)).tolist()
     if not steps or not all(isinstance(own, Integral) and int(own) >= 1 for own in steps):

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
-import math
 from typing import Any
 
 import numpy as np
 
-from modalsym.runtime.jit import kernel
-from modalsym.selection.contingency import MOST_BINS, bin_entropies, discretise, information, target_codes
+from modalsym.selection.consistency import Subsets
+from modalsym.selection.contingency import bin_entropies, discretise, information, target_codes
 from modalsym.selection.parameters import number
 from modalsym.selection.subsets import Search, best_first
-
-#: The search for the very smallest subset may cost as much as reading so many codes: about a second.
-_EXHAUSTIVE_WORK = 2e8
 
 
 class FCBF(Search):
@@ -28,10 +23,7 @@ class FCBF(Search):
     array([ True, False,  True])
     """
 
-    _parameter_constraints = {
-        **Search._parameter_constraints,
-        "threshold": [number(0, 1)],
-    }
+    _parameter_constraints = {**Search._parameter_constraints, "threshold": [number(0, 1)]}
 
     def __init__(
         self,
@@ -52,32 +44,31 @@ class FCBF(Search):
         chosen: list[int] = []
         while len(rest) and len(chosen) < most:
             chosen.append(rest[0])
-            rest = rest[1:][
-                information(codes[rest[1:]], codes[rest[0]], symmetric=True) < self.scores_[rest[1:]]
-            ]
+            rest = rest[1:]
+            rest = rest[information(codes[rest], codes[chosen[-1]], symmetric=True) < self.scores_[rest]]
         return chosen
 
 
 class _Greedy(Search):
     """Takes in turn the column whose information on the target, less its redundancy, is highest."""
 
-    def _weight(self, chosen: int) -> float:
+    def _redundancy_weight(self, chosen: int) -> float:
         raise NotImplementedError
 
     def _search(self, table: np.ndarray, y: np.ndarray, most: int) -> list[int]:
         codes = discretise(table)
         self.scores_ = information(codes, target_codes(y))
         entropies = bin_entropies(codes)
-        chosen, redundancy, new = [int(self.scores_.argmax())], np.zeros(len(codes)), entropies > 0
+        chosen, redundancy, novel = [int(self.scores_.argmax())], np.zeros(len(codes)), entropies > 0
         while len(chosen) < most:
             shared = information(codes, codes[chosen[-1]])
             redundancy += shared
             # The criterion alone would in the end prefer a copy of a good column to a weak one.
-            new &= shared < entropies - 1e-9
-            if not new.any():
+            novel &= shared < entropies - 1e-9
+            if not novel.any():
                 break
-            merits = self.scores_ - self._weight(len(chosen)) * redundancy
-            chosen.append(int(np.where(new, merits, -np.inf).argmax()))
+            merits = self.scores_ - self._redundancy_weight(len(chosen)) * redundancy
+            chosen.append(int(np.where(novel, merits, -np.inf).argmax()))
         return chosen
 
 
@@ -92,10 +83,7 @@ class MIFS(_Greedy):
     array([ True, False,  True])
     """
 
-    _parameter_constraints = {
-        **Search._parameter_constraints,
-        "beta": [number(0)],
-    }
+    _parameter_constraints = {**Search._parameter_constraints, "beta": [number(0)]}
 
     def __init__(
         self,
@@ -109,7 +97,7 @@ class MIFS(_Greedy):
         self.n_features_to_select, self.beta = n_features_to_select, beta
         self.features, self.windows, self.target = features, windows, target
 
-    def _weight(self, chosen: int) -> float:
+    def _redundancy_weight(self, chosen: int) -> float:
         return self.beta
 
 
@@ -132,7 +120,7 @@ class MRMR(_Greedy):
         self.n_features_to_select = n_features_to_select
         self.features, self.windows, self.target = features, windows, target
 
-    def _weight(self, chosen: int) -> float:
+    def _redundancy_weight(self, chosen: int) -> float:
         return 1 / chosen
 
 
@@ -167,64 +155,8 @@ class ConsistencySearch(Search):
         codes, labels = discretise(table), target_codes(y)
         self.scores_ = information(codes, labels)
         ranking = best_first(self.scores_)  # so that a tie goes to the more informative column
-        codes = codes[ranking]
-
-        def outvoted(subset: Any, added: np.ndarray) -> np.ndarray:
-            """The inconsistent instances of the subset, with each of the added columns."""
-            rows = np.ascontiguousarray(codes[list(subset)].T)
-            patterns = (
-                np.unique(rows.view(f"V{len(subset)}"), return_inverse=True)[1] if subset else labels * 0
-            )
-            order = np.argsort(patterns.ravel(), kind="stable")
-            return _outvoted(added, labels, order, np.cumsum(np.bincount(patterns.ravel())))
-
-        nothing = np.zeros_like(codes[:1])
-        allowed = outvoted(range(len(codes)), nothing)[0] + self.tol * len(y)
-        chosen: list[int] = []
-        while not chosen or (len(chosen) < most and outvoted(chosen, nothing)[0] > allowed):
-            counts = outvoted(chosen, codes)
-            counts[chosen] = len(y)
-            chosen.append(int(counts.argmin()))
-        for column in reversed(chosen.copy()):
-            others = [other for other in chosen if other != column]
-            if others and outvoted(others, nothing)[0] <= allowed:
-                chosen = others
-        self.smallest_, work = True, 0
-        for size in range(2, len(chosen)):
-            work += len(y) * (math.comb(len(codes), size) + 30 * math.comb(len(codes), size - 1))
-            work += 20_000 * math.comb(len(codes), size - 1)
-            if work > _EXHAUSTIVE_WORK:
-                self.smallest_ = False
-                break
-            subsets = (
-                [*first, first[-1] + 1 + int(last)]
-                for first in itertools.combinations(range(len(codes) - 1), size - 1)
-                for last in np.flatnonzero(outvoted(first, codes[first[-1] + 1 :]) <= allowed)
-            )
-            if smaller := next(subsets, None):
-                chosen = smaller
-                break
-        self.inconsistency_ = float(outvoted(chosen, nothing)[0] / len(y))
-        self.smallest_ &= bool(self.inconsistency_ * len(y) <= allowed + 1e-6)
+        subsets = Subsets(codes[ranking], labels, self.tol)
+        chosen, tried_all = subsets.smallest(subsets.greedy(most))
+        self.inconsistency_ = subsets.inconsistent(chosen) / len(y)
+        self.smallest_ = tried_all and subsets.suffices(chosen)
         return ranking[chosen].tolist()
-
-
-@kernel
-def _outvoted(codes: np.ndarray, labels: np.ndarray, order: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """For each column, the instances outside the majority of their bin, within groups that end at `stops`."""
-    result = np.full(len(codes), len(labels))
-    votes, majority = np.zeros((MOST_BINS, labels.max() + 1), np.int64), np.zeros(MOST_BINS, np.int64)
-    for column in range(len(codes)):
-        first = 0
-        for stop in stops:
-            for place in range(first, stop):
-                code, label = codes[column, order[place]], labels[order[place]]
-                votes[code, label] += 1
-                if votes[code, label] > majority[code]:
-                    majority[code] += 1
-                    result[column] -= 1
-            for place in range(first, stop):
-                code = codes[column, order[place]]
-                votes[code, labels[order[place]]] = majority[code] = 0
-            first = stop
-    return result

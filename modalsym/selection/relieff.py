@@ -42,11 +42,8 @@ class ReliefF(Search):
         windows: Any = None,
         target: str = "auto",
     ) -> None:
-        self.n_features_to_select, self.n_neighbors, self.n_samples = (
-            n_features_to_select,
-            n_neighbors,
-            n_samples,
-        )
+        self.n_features_to_select = n_features_to_select
+        self.n_neighbors, self.n_samples = n_neighbors, n_samples
         self.features, self.windows, self.target = features, windows, target
 
     def _search(self, table: np.ndarray, y: np.ndarray, most: int) -> np.ndarray:

@@ -1,8 +1,8 @@
 """`FeatureSelector`: the protocol of Cavina, Manzella, Pagliarini, Sciavicco and Stan."""
 
-import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,18 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 from modalsym.data.dataset import Dataset
 from modalsym.data.fitting import group_indices
 from modalsym.errors import DataError, unknown_name
-from modalsym.features.registry import register_feature
 from modalsym.selection.aggregation import aggregate, split_variables
 from modalsym.selection.atoms import Atom, atoms_of, quantile_gaps
 from modalsym.selection.base import BaseSelector, Selection, Target
 from modalsym.selection.candidates import SCALINGS, Candidates, prepare
 from modalsym.selection.columns import Columns
 from modalsym.selection.extraction import extract
+from modalsym.selection.methods import stages_of
 from modalsym.selection.significance import VALIDATIONS, validate
-from modalsym.selection.stages import Outcome, Stage, stages_of
+from modalsym.selection.stages import Outcome, Stage
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Projection:
     """A stage that made components of the selected columns, and the components that later stages kept."""
 
@@ -80,6 +80,8 @@ class FeatureSelector(BaseSelector):
     [True]
     """
 
+    projection_: Projection | None
+
     def __init__(
         self,
         windows: Any = "auto",
@@ -97,16 +99,13 @@ class FeatureSelector(BaseSelector):
         self.unsupervised, self.supervised, self.validation = unsupervised, supervised, validation
         self.parts, self.target, self.random_state = parts, target, random_state
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> "FeatureSelector":
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Select. Instances with a missing label count only in the unsupervised stage.
 
         `groups` names each instance's subject, which is then the unit of the validation.
         """
-        for name, value, known in (
-            ("scaling", self.scaling, SCALINGS),
-            ("validation", self.validation, VALIDATIONS),
-        ):
-            if value not in known:
+        for name, known in (("scaling", SCALINGS), ("validation", VALIDATIONS)):
+            if (value := getattr(self, name)) not in known:
                 raise DataError(unknown_name(name, str(value), map(str, known)))
         stages = self._stages(labelled=y is not None)
         data = self._remember(X)
@@ -120,11 +119,11 @@ class FeatureSelector(BaseSelector):
         family, selected = self._run(stages, candidates, target, groups, seed)
         self.validation_ = None
         if target and self.validation:
-            self.validation_ = validate(
-                family, selected, target, groups, self.validation == "corrected", seed
-            )
+            corrected = self.validation == "corrected"
+            self.validation_ = validate(family, selected, target, groups, corrected, seed)
         self.gaps_ = np.concatenate(selected.unprepared().map(quantile_gaps))
-        self.columns_, self.functions_ = selected.columns, selected.columns.user_functions()
+        self.columns_ = selected.columns
+        self._keep_functions(self.columns_.function_names())
         return self
 
     def _stages(self, labelled: bool) -> list[Stage]:
@@ -162,9 +161,9 @@ class FeatureSelector(BaseSelector):
         scores.loc[scores.index[rows], "selected"] = True
         self.scores_ = scores
         self.stages_: tuple[Outcome, ...] = tuple(outcomes)
-        self.projection_ = (
-            None if estimator is None else Projection(selected.scaling, estimator, candidates.columns)
-        )
+        self.projection_ = None
+        if estimator is not None:
+            self.projection_ = Projection(selected.scaling, estimator, candidates.columns)
         return family, selected
 
     def _project(
@@ -179,8 +178,6 @@ class FeatureSelector(BaseSelector):
     def transform(self, X: Any) -> np.ndarray:
         """The selected columns, unscaled and with NaN for no value; or a projection's components."""
         data = self._align(X)
-        for name, function in self.functions_.items():
-            register_feature(function, name)  # this may be another process than the one that fitted
         table = extract(self.columns_, data)
         if self.projection_ is None:
             return table
@@ -190,7 +187,7 @@ class FeatureSelector(BaseSelector):
     def _names(self, variables: Sequence[str]) -> Sequence[str]:
         if self.projection_ is not None:
             return self.projection_.components.names()
-        return dataclasses.replace(self.columns_, variables=tuple(variables)).names()
+        return self.columns_.renamed(variables).names()
 
     def aggregate(self, by: str | Sequence[str] = "variable") -> pd.DataFrame:
         """The `count`, summed `score` and `mean_score` of the selected columns in each group, best first.

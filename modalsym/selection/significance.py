@@ -15,7 +15,7 @@ from scipy import sparse, special
 from modalsym.data.dataset import Dataset
 from modalsym.data.splitting import disjoint_rows
 from modalsym.runtime.jit import kernel
-from modalsym.selection.base import Target
+from modalsym.selection.base import Target, is_numeric
 from modalsym.selection.candidates import Candidates
 from modalsym.selection.scorers import rank_balances
 
@@ -41,8 +41,7 @@ class _Units:
 
     @classmethod
     def of(cls, count: int, rows: np.ndarray, labels: np.ndarray, subjects: np.ndarray) -> "_Units":
-        numeric = labels.dtype.kind == "f"
-        keys = subjects if numeric else subjects * (labels.max() + 1) + labels
+        keys = subjects if is_numeric(labels) else subjects * (labels.max() + 1) + labels
         _, first, unit, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         members = sparse.csr_array((np.ones(len(unit)), (unit, rows)), (len(sizes), count))
         # Taken about one of them, the mean of equal labels is exactly that label.
@@ -65,7 +64,7 @@ class _Units:
     def contrasts(self) -> tuple[np.ndarray, np.ndarray]:
         """Each unit's class and weight. The weighted sum of a class's balances is its z-score."""
         count = len(self.labels)
-        if self.labels.dtype.kind == "f":
+        if is_numeric(self.labels):
             return np.zeros(count, np.int64), self._ranked_labels() * np.sqrt(count - 1)
         own = np.bincount(self.labels)[self.labels]
         return self.labels, np.sqrt(count * (count - 1) / np.maximum(1, own * (count - own)))

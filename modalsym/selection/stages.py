@@ -1,36 +1,24 @@
-"""A stage of the protocol: what its description means, and which columns it keeps."""
+"""A stage of the protocol: how it scores the columns, and which it keeps."""
 
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.utils.validation import has_fit_parameter
 
-from modalsym.errors import DataError, unknown_name
+from modalsym.errors import DataError
 from modalsym.selection import filters, scorers
 from modalsym.selection.base import Target
 from modalsym.selection.candidates import Candidates
-from modalsym.selection.searches import SEARCHES
+from modalsym.selection.subsets import how_many
 
-#: Every name that a stage takes: a scorer, or the class of an estimator.
-METHODS: dict[str, Any] = {
-    **scorers.UNSUPERVISED,
-    **scorers.SUPERVISED,
-    **filters.SCORERS,
-    **SEARCHES,
-    "pca": PCA,
-    "svd": TruncatedSVD,
-}
-WITHOUT_LABELS = (*scorers.UNSUPERVISED, "document_frequency", "pca", "svd")
 #: What a scorer keeps if it is named without a number.
 DEFAULT_KEEP: dict[str, int | float] = {"unsupervised": 0.5, "supervised": 20}
 
-_COLUMNWISE = scorers.COLUMNWISE | (set(filters.SCORERS.values()) - {filters.SCORERS["relieff"]})
+_COLUMNWISE = scorers.COLUMNWISE | (set(filters.SCORERS.values()) - {filters.relieff})
 _COUNT_PARAMETERS = ("n_features_to_select", "n_components", "k", "max_features")
 
 
@@ -59,8 +47,7 @@ class Stage:
         return hasattr(self.method, "fit") and not hasattr(self.method, "get_support")
 
     def count(self, columns: int) -> int:
-        keep = DEFAULT_KEEP[self.kind] if self.keep is None else self.keep
-        return min(columns, int(keep)) if isinstance(keep, Integral) else max(1, round(keep * columns))
+        return how_many(DEFAULT_KEEP[self.kind] if self.keep is None else self.keep, columns)
 
     def fit(self, table: np.ndarray, target: Target | None, groups: np.ndarray | None, seed: int) -> Any:
         """A fitted copy of the stage's estimator."""
@@ -126,39 +113,3 @@ def _best(scores: np.ndarray, candidates: Candidates, count: int) -> np.ndarray:
     kept = np.zeros(len(scores), bool)
     kept[np.lexsort((-scores, ~candidates.varying))[:count]] = True
     return kept
-
-
-def stages_of(kind: str, spec: Any) -> list[Stage]:
-    """The stages that `unsupervised=spec` or `supervised=spec` describes."""
-    if spec is None:
-        return []
-    method, keep = spec, None
-    if isinstance(spec, list | tuple):
-        if len(spec) != 2 or not (spec[1] is None or isinstance(spec[1], Real)):
-            return [stage for each in spec for stage in stages_of(kind, each)]
-        method, keep = spec
-    if keep is not None and not (int(keep) >= 1 if isinstance(keep, Integral) else 0 < keep <= 1):
-        raise DataError(
-            f"A stage keeps a count from 1 up, or a share above 0 and up to 1.0. {kind} asks for {keep!r}."
-        )
-    if isinstance(method, str):
-        name = method.strip().casefold().replace("-", "_").replace(" ", "_")
-        if name not in METHODS:
-            raise DataError(
-                unknown_name("scorer", method, WITHOUT_LABELS if kind == "unsupervised" else METHODS)
-            )
-        if kind == "unsupervised" and name not in WITHOUT_LABELS:
-            raise DataError(f"{name} needs labels, so it belongs in the supervised stage.")
-        method = METHODS[name]
-    else:
-        name = getattr(method, "__name__", type(method).__name__)
-    method = method() if isinstance(method, type) else method
-    estimator = hasattr(method, "fit")
-    if not (
-        hasattr(method, "get_support") or hasattr(method, "transform") if estimator else callable(method)
-    ):
-        raise DataError(
-            f"A stage is a scorer's name, a score function, a selector or a projection, alone or in a pair "
-            f"with what to keep, such as ('variance', 0.1). {kind} is given {method!r}."
-        )
-    return [Stage(kind, name, method, keep)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -19,6 +18,7 @@ from modalsym.selection.parameters import HOW_MANY, Limited
 
 
 def how_many(wanted: float | None, count: int) -> int:
+    """An int is a number, a float a share of `count`, and None all of it."""
     if wanted is None:
         return count
     return min(count, wanted if isinstance(wanted, int | np.integer) else max(1, round(wanted * count)))
@@ -61,6 +61,7 @@ class ColumnSelector(BaseSelector, Limited):
         self.order_ = np.asarray(order, int)
         self.support_ = np.isin(np.arange(len(columns)), self.order_)
         self.columns_ = columns[self.support_]
+        self._keep_functions(self.columns_.function_names())
 
     def get_support(self, indices: bool = False) -> np.ndarray:
         """Which columns were chosen: a mask, or their indices."""
@@ -72,7 +73,7 @@ class ColumnSelector(BaseSelector, Limited):
         return extract(self.columns_, data)
 
     def _names(self, variables: Sequence[str]) -> Sequence[str]:
-        return dataclasses.replace(self.columns_, variables=tuple(variables)).names()
+        return self.columns_.renamed(variables).names()
 
     @property
     def selection_(self) -> Selection:

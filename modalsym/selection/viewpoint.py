@@ -31,9 +31,9 @@ class Viewpoint:
 
     def _by_shape(self, data: Dataset) -> Iterator[tuple[np.ndarray, Frame, tuple[f.Run, ...]]]:
         """The rows of each shape, their frame, and their start world."""
-        shapes, kinds = (
-            np.unique(data.shapes, axis=0, return_inverse=True) if data.ragged else (data.shapes[:1], 0)
-        )
+        shapes, kinds = data.shapes[:1], np.zeros(len(data), int)
+        if data.ragged:
+            shapes, kinds = np.unique(data.shapes, axis=0, return_inverse=True)
         for index, shape in enumerate(shapes.tolist()):
             frame = Frame.of(shape, self.step)
             if not isinstance(self.start, str):
@@ -42,7 +42,7 @@ class Viewpoint:
                 world = frame.center if self.start == "center" else tuple((0, extent) for extent in shape)
             else:
                 raise DataError(unknown_name("start", self.start, ["center", "global"]) + " Or give a world.")
-            yield np.flatnonzero(np.broadcast_to(kinds == index, len(data))), frame, world
+            yield np.flatnonzero(kinds == index), frame, world
 
     def truth(self, tests: Sequence[f.Formula], data: Dataset) -> np.ndarray:
         """`(instances, tests)`: whether each holds at the start world, by the checker."""

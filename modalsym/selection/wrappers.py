@@ -16,19 +16,18 @@ from modalsym.data.fitting import group_indices
 from modalsym.errors import DataError
 from modalsym.selection.base import Target
 from modalsym.selection.candidates import Candidates
-from modalsym.selection.labels import discrete_classes, folds_of
+from modalsym.selection.folds import folds_of
+from modalsym.selection.labels import discrete_classes
 from modalsym.selection.parameters import HOW_MANY, number
 from modalsym.selection.subsets import LabelledSelector, best_first, forward, how_many
 
 
-def _filtered(
-    spec: Any, candidates: Candidates, target: Target, groups: Any, keep: int | None = None
-) -> np.ndarray:
+def _filtered(spec: Any, candidates: Candidates, target: Target, groups: np.ndarray | None) -> np.ndarray:
     """The columns that some stages keep, best first where the last gives scores."""
-    from modalsym.selection.stages import stages_of  # whose table of names holds this module's classes
+    from modalsym.selection.methods import stages_of  # whose table of names holds this module's classes
 
     kept = np.arange(len(candidates))
-    for stage in stages_of("supervised", spec if keep is None else (spec, keep)):
+    for stage in stages_of("supervised", spec):
         if stage.projects:
             raise DataError(f"{stage.name} makes new columns, and a filter is needed here.")
         kept = np.sort(kept)
@@ -41,7 +40,7 @@ class PerClassSelector(LabelledSelector):
     """Local selection: the best columns for each class against the rest, joined. A rare class gets its own.
 
     The classes take turns, each naming its next best column, until there are `n_features_to_select`: by
-    default two for each class. `method` is a scorer or a search, by name or itself. `by_class_` maps each
+    default two for each class. `method` is a stage, as `FeatureSelector` takes it. `by_class_` maps each
     class to the columns that it named.
 
     >>> y = np.repeat([0, 1, 2], [20, 20, 4])
@@ -68,17 +67,18 @@ class PerClassSelector(LabelledSelector):
         candidates, target = self._prepare(X, y)
         classes = discrete_classes(target, "PerClassSelector").tolist()
         most = how_many(self.n_features_to_select or 2 * len(classes), len(candidates))
-        queues = []
+        groups = group_indices(groups, len(candidates.data))
+        brings_its_number = hasattr(self.method, "fit") or isinstance(self.method, list | tuple)
+        spec, queues = self.method if brings_its_number else (self.method, most), []
         for code in range(len(classes)):
             own = Target((target.values == code).astype(np.int64), target.rows, np.array([False, True]))
-            keep = None if hasattr(self.method, "fit") else most  # an estimator brings its own number
-            queues.append(_filtered(self.method, candidates, own, groups, keep).tolist())
+            queues.append(_filtered(spec, candidates, own, groups).tolist())
         chosen: dict[int, str] = {}
         self.by_class_: dict[Any, list[str]] = {label: [] for label in classes}
         for turn in itertools.zip_longest(*queues):
             for label, column in zip(classes, turn, strict=True):
                 if column is not None and len(chosen) < most:
-                    chosen[column] = candidates.columns[column : column + 1].names()[0]
+                    chosen[column] = candidates.columns.name(column)
                     self.by_class_[label].append(chosen[column])
         self._keep(candidates.columns, list(chosen))
         return self
@@ -172,10 +172,11 @@ class ForwardSearch(LabelledSelector):
             )  # fmt: skip
             return np.nan_to_num(scores.mean(), nan=-np.inf)
 
+        def scores_with(chosen: list[int], others: list[int]) -> list[float]:
+            return [score([*chosen, new]) for new in others]
+
         most = how_many(self.n_features_to_select, len(everything))
-        path = forward(
-            len(distinct), lambda chosen, others: [score([*chosen, new]) for new in others], most, self.tol
-        )
+        path = forward(len(distinct), scores_with, most, self.tol)
         self.path_ = {distinct[step]: reached for step, reached in path.items()}
         self._keep(everything.columns, np.concatenate([kept[steps == step] for step in path]))
         return self

@@ -65,10 +65,9 @@ def _fpca(name, X, size):
             def fit(counts=counts):
                 basis = skfda.representation.basis.BSplineBasis((0, 1), size, order=6)
                 curves = skfda.FDataGrid(X, grid).to_basis(basis)
+                FPCA = skfda.preprocessing.dim_reduction.FPCA
                 return [
-                    skfda.preprocessing.dim_reduction.FPCA(count).fit(
-                        curves.derivative(order=k) if k else curves
-                    )
+                    FPCA(count).fit(curves.derivative(order=k) if k else curves)
                     for k, count in enumerate(counts)
                 ]
 
@@ -80,9 +79,8 @@ def _fpca(name, X, size):
                 f"  scikit-fda {1000 * theirs:.1f} ms, {theirs / ours:.1f}x (target 2x); "
                 f"components differ by {apart:.0e}"
             )
-    print(
-        f"  with the default basis and smoothing: {1000 * seconds(lambda: ms.FunctionalPCA().fit(X)):.1f} ms"
-    )
+    by_default = seconds(lambda: ms.FunctionalPCA().fit(X))
+    print(f"  with the default basis and smoothing: {1000 * by_default:.1f} ms")
 
 
 def mefs():
@@ -97,9 +95,8 @@ def mefs():
     for name, (selector, clock) in filters.items():
         rival = make_pipeline(selector, DecisionTreeClassifier(criterion="entropy", random_state=0))
         spent = clock(lambda rival=rival: rival.fit(flat(X), y))
-        print(
-            f"  {name}, then an entropy tree: {spent:.2f} s, accuracy {rival.score(flat(X_test), y_test):.3f}"
-        )
+        accuracy = rival.score(flat(X_test), y_test)
+        print(f"  {name}, then an entropy tree: {spent:.2f} s, accuracy {accuracy:.3f}")
 
 
 if __name__ == "__main__":

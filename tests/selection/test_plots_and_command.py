@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import modalsym as ms
 from modalsym.cli.main import main
-from modalsym.selection.stages import METHODS
+from modalsym.selection.methods import METHODS
 from modalsym.views.selection_plots import plot_groups, plot_scores, plot_validation
 
 NAMES = ["Cz/alpha", r"$\oops{$/<b>", "=1+1/beta"]

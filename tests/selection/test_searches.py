@@ -11,8 +11,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import modalsym as ms
 from modalsym.selection.filters import SCORERS
-from modalsym.selection.labels import folds_of
-from modalsym.selection.searches import SEARCHES
+from modalsym.selection.folds import folds_of
+from modalsym.selection.methods import SEARCHES
 
 
 def categorical(seed, count=200, columns=9):
@@ -199,3 +199,41 @@ def test_constant_columns_still_give_one(kind):
 )  # fmt: skip
 def test_scikit_learn_conventions(estimator):
     check_estimator(estimator, on_skip=None)
+
+
+def _scaled_mean(factor):
+    def level(points):
+        return factor * points.mean()
+
+    return level
+
+
+@pytest.mark.parametrize("kind", [ms.MRMR, ms.PerClassSelector, ms.MEFS])
+def test_a_users_function_stays_with_the_search_when_another_takes_its_name(kind):
+    y = np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, 2, 6)) + 3 * y[:, None, None]
+    search = kind(features=[_scaled_mean(1)]).fit(X, y)
+    expected = search.transform(X)
+    ms.register_feature(_scaled_mean(-1))
+    np.testing.assert_array_equal(search.transform(X), expected)
+
+
+def test_cv_none_keeps_groups_whole():
+    groups = np.arange(60) % 12
+    folds = folds_of(None, ms.Dataset(groups[:, None]), groups % 2, groups)
+    assert len(folds) == 5
+    assert all(set(groups[train]).isdisjoint(groups[test]) for train, test in folds)
+
+
+def test_selection_for_each_class_checks_its_groups_and_takes_any_stage():
+    y = np.arange(30) % 3
+    table = np.c_[y == 0, y == 0, y == 1, y == 2]
+    with pytest.raises(ms.DataError, match="groups has shape"):
+        ms.PerClassSelector(method="forward").fit(table, y, groups=np.arange(60))
+    search = ms.PerClassSelector(method=[("chi_square", 3), ("mrmr", 1)]).fit(table, y)
+    assert search.by_class_ == {0: ["x0"], 1: ["x2"], 2: ["x3"]}
+
+
+def test_a_search_in_the_unsupervised_stage_is_refused():
+    with pytest.raises(ms.DataError, match="MRMR needs labels"):
+        ms.FeatureSelector(unsupervised=ms.MRMR()).fit(np.eye(4), [0, 0, 1, 1])

@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import modalsym as ms
 from modalsym.runtime.workers import USER_FUNCTIONS
-from modalsym.selection.stages import METHODS, WITHOUT_LABELS
+from modalsym.selection.methods import METHODS, WITHOUT_LABELS
 from tests.shared import shared
 
 
