@@ -14,10 +14,10 @@ from modalsym.logic import formulas as f
 from modalsym.logic.relations import UNIVERSAL
 from modalsym.trees.alphabet import GLOBAL, OPEN, Alphabet
 from modalsym.trees.rules import Link, decision, extended, nested, readable
-from modalsym.trees.structure import Tree
+from modalsym.trees.structure import RELATION, Tree
 from modalsym.trees.training import Training
 
-MOST_ATOMS, MOST_CHAINS = 1000, 60
+MOST_ATOMS, MOST_CHAINS = 1000, 30
 #: Nodes that hold less of the training weight add many questions and little to choose among.
 _LIGHTEST_NODE = 0.01
 
@@ -57,15 +57,15 @@ class Conditions:
         self.levels = [own[:-1] for own in np.split(coding.levels, coding.starts[1:-1])]
         #: `(conditions, instances)`.
         self.keys = np.empty((len(self.atoms) + len(self.chains), len(data)), np.uint8)
+        #: For each plain question, whether every instance has a value.
         self.complete = []
         for keys, atom in zip(self.keys, self.atoms, strict=False):
             codes = _codes(training, atom)
             keys[:] = np.where(codes, codes, 1 if atom.above else len(self.levels[atom.column]) + 1)
             self.complete.append(bool(codes.all()))
         self.keys[len(self.atoms) :] = 1 + check_many([*map(alphabet.framed, self.chains)], data)
-        scope_sizes = {
-            scope: count_atoms(self._scope(scope)) for scope in {atom.scope for atom in self.atoms}
-        }
+        scopes = {atom.scope for atom in self.atoms}
+        scope_sizes = {scope: count_atoms(self._scope(scope)) for scope in scopes}
         #: The number of atoms that each prints.
         self.sizes = np.array(
             [*(1 + scope_sizes[atom.scope] for atom in self.atoms), *map(count_atoms, self.chains)], float
@@ -73,6 +73,17 @@ class Conditions:
 
     def holds(self, test: Cut) -> np.ndarray:
         return (self.keys[test.condition] > test.level) == test.above
+
+    def blur(self, rows: slice, slots: np.ndarray, share: float, rng: np.random.Generator) -> None:
+        """Add noise to the free keys of some rows: this share of each key's spread within the classes.
+
+        A test then gains by a wide margin, and not only by which side the instances fall on.
+        """
+        sizes = np.maximum(np.bincount(slots), 1)
+        for keys in self.keys[: len(self.atoms)]:
+            spread = (keys - (np.bincount(slots, keys) / sizes)[slots]).std()
+            moved = keys[rows] + share * spread * rng.standard_normal(len(keys[rows]))
+            keys[rows] = np.rint(moved).clip(keys.min(), keys.max())
 
     def _scope(self, scope: int | None) -> f.Formula:
         return f.TRUE if scope is None else self.alphabet.scope(scope)
@@ -110,9 +121,8 @@ def _codes(training: Training, atom: _Atom) -> np.ndarray:
     table = training.table
     if atom.scope is not None and atom.scope >= 0:
         return training.extremes[atom.column, atom.scope, int(atom.above)]
-    worlds = (table.layout.starts if atom.scope is None else table.layout.spots[:, ~atom.scope])[
-        table.shape_of
-    ]
+    by_shape = table.layout.starts if atom.scope is None else table.layout.spots[:, ~atom.scope]
+    worlds = by_shape[table.shape_of]
     return table.column(atom.column)[np.arange(len(worlds)), worlds] * (worlds >= 0)
 
 
@@ -144,11 +154,16 @@ def _questions(alphabet: Alphabet, trees: Sequence[Tree]) -> tuple[list[_Atom], 
             pending += [(no, chain), (yes, longer)]
     formulas: dict[f.Formula, None] = {}
     for _, index, nodes in sorted(chains, reverse=True):
-        links: tuple[Link, ...] = start if trees[index].decisions[nodes[0], 2] != GLOBAL else ()
-        for node in nodes:
-            link = decision(alphabet, trees[index], node)
-            links = extended(links, link) if links else (link,)
-        formulas[nested(links)] = None
+        formulas[_chain(alphabet, trees[index], nodes, start)] = None
         if len(formulas) == MOST_CHAINS:
             break
     return sorted(atoms, key=atoms.__getitem__, reverse=True)[:MOST_ATOMS], list(formulas)
+
+
+def _chain(alphabet: Alphabet, tree: Tree, nodes: tuple[int, ...], start: tuple[Link, ...]) -> f.Formula:
+    """The formula that holds where all of these nodes say yes."""
+    links = () if tree.decisions[nodes[0], RELATION] == GLOBAL else start
+    for node in nodes:
+        link = decision(alphabet, tree, node)
+        links = extended(links, link) if links else (link,)
+    return nested(links)

@@ -13,12 +13,12 @@ import numpy as np
 from modalsym.runtime.jit import kernel, uint64
 from modalsym.trees.conditions import Conditions, Cut
 
-MAX_TESTS = 4
+MAX_TESTS = 6
 #: While covering, a rule should take the instances that are at least so likely to be of its class.
 PURITY = 0.6
 #: What each further atom adds to a test's price. At full price, scopes lose to many more, weaker tests.
 _EXTRA_ATOM = 0.06
-_PASSES = 3
+_PASSES = 4
 
 
 class Draft(NamedTuple):
@@ -64,9 +64,8 @@ class Search:
         """The tests and the best one more, if that pays."""
         rows = np.flatnonzero(self.taken(tests, among) & (benefits != 0))
         merit, *test = _best_test(self.conditions.keys, rows, benefits[rows], self.prices)
-        return (
-            (*tests, Cut._make(test)) if merit > max(benefits[rows].sum(), 0 if tests else -np.inf) else tests
-        )
+        pays = merit > max(benefits[rows].sum(), 0 if tests else -np.inf)
+        return (*tests, Cut._make(test)) if pays else tests
 
     def _refitted(self, tests: tuple[Cut, ...], among: np.ndarray, benefits: np.ndarray) -> tuple[Cut, ...]:
         """Replace or drop each test in turn, given the others, and then try one more."""
@@ -142,22 +141,29 @@ class Search:
         return drafts
 
     def trimmed(self, drafts: list[Draft], real: np.ndarray) -> list[Draft]:
-        """The list without the rules and tests that change no prediction on the real instances."""
+        """The list without what the real instances do not need. Their predictions stay as they are."""
         wanted = self._outcomes(drafts)[real]
         while True:
-            for shorter in _shorter_lists(drafts):
-                if np.array_equal(self._outcomes(shorter)[real], wanted):
-                    drafts = shorter
-                    break
-            else:
+            shorter = [*_less_a_rule(drafts), *self._less_an_idle_test(drafts, real)]
+            shorter = [own for own in shorter if np.array_equal(self._outcomes(own)[real], wanted)]
+            if not shorter:
                 return drafts
+            drafts = max(shorter, key=lambda own: self._won(own).sum())
+
+    def _less_an_idle_test(self, drafts: list[Draft], real: np.ndarray) -> Iterator[list[Draft]]:
+        """A test is idle if it keeps no real instance of another class out of its rule, read alone."""
+        for place, (tests, outcome) in enumerate(drafts):
+            foreign = real & (self.worth[:, outcome] < self.weights)
+            for dropped, test in enumerate(tests):
+                rest = tests[:dropped] + tests[dropped + 1 :]
+                if self.conditions.holds(test)[self.taken(rest, foreign)].all():
+                    # A rule with no test left ends the list.
+                    yield [*drafts[:place], Draft(rest, outcome), *(drafts[place + 1 :] if rest else [])]
 
 
-def _shorter_lists(drafts: list[Draft]) -> Iterator[list[Draft]]:
-    """The list less one rule, and then less one test. A rule with no test left ends it."""
-    for place in reversed(range(len(drafts) - 1)):
+def _less_a_rule(drafts: list[Draft]) -> Iterator[list[Draft]]:
+    """The list without one of its rules. In place of the last, the one before it takes all that is left."""
+    for place in range(len(drafts) - 1):
         yield drafts[:place] + drafts[place + 1 :]
-    for place, (tests, outcome) in enumerate(drafts):
-        for dropped in range(len(tests)):
-            rest = tests[:dropped] + tests[dropped + 1 :]
-            yield [*drafts[:place], Draft(rest, outcome), *(drafts[place + 1 :] if rest else [])]
+    if len(drafts) > 1:
+        yield [*drafts[:-2], Draft((), drafts[-2].outcome)]

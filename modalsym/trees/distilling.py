@@ -13,7 +13,7 @@ from modalsym.trees.covering import Search
 from modalsym.trees.fitted import Classifier
 from modalsym.trees.variations import variations
 
-VARIATIONS, MOST_REAL = 3000, 6000
+VARIATIONS, MOST_REAL = 4000, 6000
 #: Fewer of each are taken where they would need more memory than this.
 _BYTES = 1 << 28
 #: A real instance counts as so many variations.
@@ -21,9 +21,11 @@ REAL_WEIGHT = 2.0
 #: The forest's votes are raised to this power, since its doubts are larger than its errors.
 SHARPNESS = 4
 #: The share of a variation's label that is its parent's. It keeps the forest's own mistakes from hardening.
-INHERITED = 0.55
+INHERITED = 0.2
 #: A condition has to put this share of all the instances right.
-PRICE = 0.0035
+PRICE = 0.002
+#: The noise on a variation's keys, as a share of their spread within the classes.
+BLUR = 0.35
 
 
 def distil(
@@ -52,6 +54,7 @@ def distil(
     worth = np.vstack([REAL_WEIGHT * labels * weights[:, None], votes * weights[parents, None]])
 
     conditions = Conditions(alphabet, forest.trees_, everything, forest.n_jobs)
+    conditions.blur(slice(len(data), None), np.r_[slots, slots[parents]], BLUR, rng)
     search = Search(conditions, worth / (worth.sum() or 1), price)
     drafts = search.trimmed(search.run(most), real)
     firsts, formulas = search.firsts(drafts), []

@@ -209,10 +209,8 @@ def _refitted_fidelity(
         twin.fit(data[train], labels[train], groups=None if groups is None else groups[train])
         rules = _rules(twin, data[train], labels[train], most, seed)
         fired = _firsts([rule.formula for rule in rules], twin._align(data[test]))
-        agreed += [
-            rules[index].prediction == label
-            for index, label in zip(fired, twin.predict(data[test]).tolist(), strict=True)
-        ]
+        votes = twin.predict(data[test]).tolist()
+        agreed += [rules[index].prediction == vote for index, vote in zip(fired, votes, strict=True)]
         if len(agreed) >= _ENOUGH_HELD_OUT:
             break
     return float(np.mean(agreed)) if agreed else math.nan

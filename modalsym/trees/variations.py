@@ -7,10 +7,11 @@ import numpy as np
 
 from modalsym.data.dataset import Dataset
 
-#: The chance that an instance's partner is of any class, and not of its own.
-STRANGER = 0.2
-#: Standard deviations: of a variable's move towards the partner's, and of the log of its stretch.
-BLEND, STRETCH = 0.35, 0.12
+#: The chance that an instance is drawn towards a stranger of any class, and the most of the way that it goes.
+#: These variations show where the forest puts the borders between the classes.
+STRANGER, PULL = 0.5, 0.5
+#: Standard deviations: of a variable's move towards a relative's, and of the log of its stretch.
+BLEND, STRETCH = 0.35, 0.14
 #: Standard deviations of the shift along an axis and of its slow bending, as shares of its length.
 SHIFT, BEND = 0.03, 0.02
 
@@ -18,30 +19,41 @@ SHIFT, BEND = 0.03, 0.02
 def variations(
     data: Dataset, slots: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[list[np.ndarray], np.ndarray]:
-    """Blends of a real instance and a partner, slightly distorted, and the row that each came from."""
+    """Blends of a real instance with others, slightly distorted, and the row that each came from."""
     parents, originals = np.arange(count) % len(data), list(data)
     by_class, sizes = np.argsort(slots, kind="stable"), np.bincount(slots)
     relatives = by_class[(np.cumsum(sizes) - sizes)[slots[parents]] + rng.integers(sizes[slots[parents]])]
-    partners = np.where(rng.random(count) < STRANGER, rng.integers(len(data), size=count), relatives)
+    strangers = rng.integers(len(data), size=count)
+    pulls = rng.uniform(0, PULL, count) * (rng.random(count) < STRANGER)
     with np.errstate(all="ignore"):
         made = [
-            _warped(_blend(originals[parent], originals[partner], rng), rng)
-            for parent, partner in zip(parents, partners, strict=True)
+            _warped(_blend(originals[parent], originals[relative], originals[stranger], pull, rng), rng)
+            for parent, relative, stranger, pull in zip(parents, relatives, strangers, pulls, strict=True)
         ]
     return made, parents
 
 
-def _blend(own: np.ndarray, other: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    axes = tuple(range(1, own.ndim))
-    for axis in axes:
+def _way_to(other: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The difference, at the instance's own shape. It is 0 where either has no value."""
+    for axis in range(1, own.ndim):
         if own.shape[axis] != other.shape[axis]:
             other = other.take(np.arange(own.shape[axis]) * other.shape[axis] // own.shape[axis], axis)
+    way = other - own
+    return np.where(np.isnan(way), 0, way)
+
+
+def _blend(
+    own: np.ndarray, relative: np.ndarray, stranger: np.ndarray, pull: float, rng: np.random.Generator
+) -> np.ndarray:
+    axes = tuple(range(1, own.ndim))
     share, stretch = rng.normal(size=(2, len(own), *[1] * len(axes)))
-    blend = own + BLEND * share * (other - own)
+    blend = own + BLEND * share * _way_to(relative, own)
+    if pull:
+        blend += pull * _way_to(stranger, own)
     present = ~np.isnan(blend)
     mean = blend.sum(axes, where=present, keepdims=True) / present.sum(axes, keepdims=True)
     blend = mean + np.exp(STRETCH * stretch) * (blend - mean)
-    # Where the partner has no value, or huge values overflow, the instance keeps its own.
+    # Where huge values overflow, the instance keeps its own.
     return np.where(np.isfinite(blend), blend, own)
 
 

@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 from sklearn.model_selection import cross_val_score
 
 import modalsym as ms
@@ -84,17 +84,34 @@ def test_the_best_test_is_that_of_exhaustive_search():
         assert merit == pytest.approx(max(merits.values())) == merits[tuple(found)]
 
 
-def test_no_conjunct_is_idle_on_the_data():
-    X, y = load_iris(return_X_y=True)
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+def test_no_rule_or_conjunct_is_idle_on_the_data(load):
+    X, y = load(return_X_y=True)
     model = ms.summarize(forest_of(X, y), X, y, held_out=X)
-    truth, outcomes = [], np.array([rule.prediction for rule in model.rules_])
-    for rule in model.rules_:
-        truth.append([ms.check(part, X) for part in getattr(rule.formula, "operands", [rule.formula])])
-    for index, parts in enumerate(truth[:-1]):
-        for dropped in range(len(parts)):
-            holds = [np.all(own, axis=0) for own in truth]
-            holds[index] = np.all([np.ones(len(X), bool), *parts[:dropped], *parts[dropped + 1 :]], axis=0)
-            assert (outcomes[np.argmax(holds, axis=0)] != model.predict(X)).any()
+    outcomes = np.array([rule.prediction for rule in model.rules_])
+    truth = np.array([ms.check(rule.formula, X) for rule in model.rules_])
+
+    def changes_a_prediction(index, holds):
+        changed = np.vstack([truth[:index], holds, truth[index + 1 :]])
+        return (outcomes[changed.argmax(axis=0)] != model.predict(X)).any()
+
+    for index, rule in enumerate(model.rules_[:-1]):
+        assert changes_a_prediction(index, np.zeros(len(X), bool))
+        parts = np.array([ms.check(part, X) for part in getattr(rule.formula, "operands", [rule.formula])])
+        for dropped, part in enumerate(parts):
+            rest = np.delete(parts, dropped, axis=0).all(axis=0)
+            assert (y[rest & ~part] != rule.prediction).any() or changes_a_prediction(index, rest)
+
+
+def test_blurring_moves_only_the_rows_given_and_leaves_each_key_in_its_range():
+    X, y = noisy_task((6,), 0)
+    forest, slots = forest_of(X, y), np.unique(y, return_inverse=True)[1]
+    conditions = Conditions(forest.alphabet_, forest.trees_, X, 1)
+    before, free = conditions.keys.copy(), len(conditions.atoms)
+    conditions.blur(slice(10, None), slots, 1.0, np.random.default_rng(0))
+    moved = conditions.keys != before
+    assert moved[:free, 10:].any() and not moved[:, :10].any() and not moved[free:].any()
+    assert np.array_equal(conditions.keys.T.clip(before.min(axis=1), before.max(axis=1)), conditions.keys.T)
 
 
 def test_a_planted_pair_rule_survives_in_a_short_list():
