@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from modalsym.data.dataset import Dataset
 from modalsym.data.fitting import SchemaMixin, one_each
+from modalsym.data.labels import looks_numeric
 from modalsym.errors import DataError, unknown_name
 from modalsym.features.registry import UserFunction, register_feature, registered
 from modalsym.logic.formulas import Feature, Run
@@ -62,17 +63,11 @@ class Target:
                 "be told apart. To select without labels, leave y out."
             )
         categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        if kind == "classes" or (kind == "auto" and (categorical or not _looks_numeric(classes, len(rows)))):
+        if kind == "classes" or (kind == "auto" and (categorical or not looks_numeric(classes, len(rows)))):
             return cls(codes.astype(np.int64), rows, classes)
         if labels.dtype.kind not in "biuf":
             raise DataError(f"A numeric target must hold numbers, and y holds {labels[0]!r}.")
         return cls(labels.astype(np.float64), rows, None)
-
-
-def _looks_numeric(distinct: np.ndarray, count: int) -> bool:
-    if distinct.dtype.kind == "f" and (len(distinct) > 32 or (distinct % 1).any()):
-        return True
-    return distinct.dtype.kind in "iuf" and len(distinct) > max(20, count / 3)
 
 
 def is_numeric(y: np.ndarray) -> bool:

@@ -25,8 +25,8 @@ from modalsym.selection.base import BaseSelector, Selection
 from modalsym.selection.columns import Columns
 from modalsym.selection.labels import classes_of
 from modalsym.selection.maxent import fit_weights
-from modalsym.selection.offers import TREE_CELLS, choose_frame
 from modalsym.selection.parameters import Limited, number, whole
+from modalsym.selection.steps import TREE_CELLS, choose_frame
 from modalsym.selection.viewpoint import Viewpoint
 
 #: Under each kept relation, the best atoms of so many features are paired for each class.

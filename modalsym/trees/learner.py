@@ -14,7 +14,8 @@ from modalsym.errors import DataError, ModalsymError
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import relation_set
 from modalsym.selection.base import Selection
-from modalsym.selection.offers import choose_features, choose_frame
+from modalsym.selection.offers import choose_features
+from modalsym.selection.steps import choose_frame
 from modalsym.trees import targets as target_checks
 from modalsym.trees import vocabulary
 from modalsym.trees.alphabet import Alphabet

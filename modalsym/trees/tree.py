@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from modalsym.data.dataset import Dataset
 from modalsym.runtime.threads import in_background
-from modalsym.selection.offers import TREE_CELLS
+from modalsym.selection.steps import TREE_CELLS
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
 from modalsym.trees.growth import grow
 from modalsym.trees.pruning import significant_splits

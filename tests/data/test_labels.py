@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from modalsym.data.labels import is_missing, looks_numeric
-from modalsym.selection.base import Target
 
 
 @pytest.mark.parametrize(
@@ -13,8 +12,9 @@ def test_missing_is_what_pandas_calls_missing(values):
     assert is_missing(np.array(values)).tolist() == pd.isna(np.array(values)).tolist()
 
 
-@pytest.mark.parametrize("distinct", [2, 20, 21, 33, 41, 120])
-@pytest.mark.parametrize("unit", [1, 1.0, 0.5])
-def test_the_commands_and_the_selectors_agree_on_what_is_a_measure(distinct, unit):
-    labels = np.arange(120) % distinct * unit
-    assert looks_numeric(np.unique(labels), 120) == (Target.of(labels, 120).classes is None)
+@pytest.mark.parametrize(
+    ("distinct", "unit", "measure"),
+    [(2, 1, False), (2, 0.5, True), (32, 1.0, False), (33, 1.0, True), (40, 1, False), (41, 1, True)],
+)
+def test_fractions_or_very_many_numbers_are_a_measure(distinct, unit, measure):
+    assert looks_numeric(np.arange(distinct) * unit, 120) == measure
