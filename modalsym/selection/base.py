@@ -58,8 +58,9 @@ class Target:
         if labels.dtype.kind == "f" and np.isinf(labels).any():
             raise DataError(f"The label of instance {rows[np.isinf(labels)][0]} is infinite.")
         if len(classes) < 2:
+            what = "value" if kind == "numeric" else "class"
             raise DataError(
-                f"y has only one class, {classes.tolist()[0]!r}, in {len(rows)} sample(s), so nothing can "
+                f"y has only one {what}, {classes.tolist()[0]!r}, in {len(rows)} sample(s), so nothing can "
                 "be told apart. To select without labels, leave y out."
             )
         categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)

@@ -99,13 +99,17 @@ def _count_closer(values: np.ndarray, ordered: np.ndarray, radii: np.ndarray) ->
     return highs
 
 
+def _with_unit_spread(values: np.ndarray) -> np.ndarray:
+    # A power of two rounds nothing, and keeps the squares of tiny values from vanishing.
+    values = np.ldexp(values, -np.frexp(np.abs(values).max())[1])
+    return values / values.std()
+
+
 def _with_numbers(columns: np.ndarray, y: np.ndarray) -> np.ndarray:
-    neighbours, target = min(NEIGHBOURS, len(y) - 1), _untied(y[:, None], seed=1)[0]
-    target /= target.std()
+    neighbours, target = min(NEIGHBOURS, len(y) - 1), _with_unit_spread(_untied(y[:, None], seed=1)[0])
     digammas = digamma(np.arange(len(y) + 1))
     scores = np.full(len(columns), digammas[-1] + digammas[neighbours])
-    for index, column in enumerate(columns):
-        column = column / column.std()
+    for index, column in enumerate(map(_with_unit_spread, columns)):
         points = np.column_stack([column, target])
         radii = KDTree(points).query(points, [neighbours + 1], p=np.inf)[0].ravel()
         for values in (column, target):

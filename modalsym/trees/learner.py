@@ -90,7 +90,7 @@ class Learner(SchemaMixin, BaseEstimator):
         data = self._align(X) if warm else self._remember(X)
         labels = target_checks.checked_labels(y, len(data), type(self).__name__)
         weights = target_checks.checked_weights(sample_weight, len(data))
-        repeats = np.ones(len(data)) if (weights % 1).any() else weights
+        repeats = weights if target_checks.are_counts(weights) else np.ones(len(data))
         groups = group_indices(groups, len(data))
         if self.criterion == "squared_error":
             outcomes, classes = target_checks.numeric_values(labels), 0

@@ -67,6 +67,10 @@ def numeric_values(labels: np.ndarray) -> np.ndarray:
     values = _numbers(labels, "A regressor's target")
     if not (np.abs(values) < 1e150).all():
         raise DataError("A regressor's target must be finite, and below 1e150 so that it can be squared.")
+    if 0 < np.ptp(values) < 1e-150:
+        raise DataError(
+            "A regressor's target varies by less than 1e-150, too little to be squared. Scale it up."
+        )
     return values
 
 
@@ -80,14 +84,19 @@ def checked_weights(sample_weight: Any, count: int) -> np.ndarray:
     return weights
 
 
+def are_counts(weights: np.ndarray) -> bool:
+    """Whether weights can be numbers of repeats. Every float from 2**53 up is whole, and none is a count."""
+    return bool(weights.max() < 2**53) and not (weights % 1).any()
+
+
 def make_targets(outcomes: np.ndarray, classes: int, weights: np.ndarray, entropy: bool) -> Targets:
     """Targets from class indices, or from numbers if `classes` is 0.
 
     Whole weights count as repeats. Others are relative, and are scaled to a mean of 1.
     """
-    whole = not (weights % 1).any()
-    if not whole:
-        weights = weights / weights.mean()
+    if not are_counts(weights):
+        weights = weights / weights.max()
+        weights /= weights.mean()
     slots = outcomes.astype(np.int64) if classes else np.zeros(len(outcomes), np.int64)
     values = np.ones(len(outcomes)) if classes else outcomes
     return with_logs(Targets(slots, values, weights, max(classes, 1), not classes, entropy, np.empty(0)))

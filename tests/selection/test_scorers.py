@@ -90,3 +90,11 @@ def test_laplacian_scores():
     )
     expected = plain_laplacian(TABLE, NUMBERS[:, None], alike)
     np.testing.assert_allclose(scorers.supervised_laplacian(TABLE, NUMBERS), expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_mutual_information_does_not_depend_on_the_unit_of_the_target():
+    X = np.random.default_rng(0).normal(size=(80, 3))
+    selector = ms.FeatureSelector(unsupervised=None, supervised=("mutual_info", 3), target="numeric")
+    usual, tiny = (selector.fit(X, X[:, 0] * unit).scores_["supervised"].tolist() for unit in (1, 2.0**-900))
+    assert usual == tiny

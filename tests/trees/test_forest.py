@@ -1,4 +1,5 @@
 import _thread
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -124,11 +125,10 @@ def test_importances(series):
         assert shares[expected] > 0.1
 
 
-def test_relations_are_tried_where_no_single_decision_does_well():
-    X, y = ms.datasets.episodes(400, seed=0)
-    forests = (fitted(X, y, 100, lookahead=False, max_modal_depth=depth) for depth in (1, None))
-    shallow, deep = (forest.score(*ms.datasets.episodes(400, seed=1)) for forest in forests)
-    assert deep > shallow + 0.1
+def test_relations_are_used_where_no_single_decision_does_well(series):
+    forests = (fitted(*data, 100, lookahead=False) for data in (ms.datasets.episodes(400, seed=0), series))
+    hard, easy = (1 - forest.importances("relation")["importance"]["U"] for forest in forests)
+    assert hard > 0.15 > easy
 
 
 def test_max_features_is_what_a_node_sees():
@@ -166,6 +166,7 @@ def test_a_progress_bar_on_request(series, capsys):
 
 def test_an_interrupt_stops_the_fit_and_its_threads(series):
     fitted(*series)
+    gc.collect()  # Python ignores an interrupt that lands in the finalizer of some earlier test's garbage
     before = threading.active_count()
     timer = threading.Timer(0.5, _thread.interrupt_main)
     timer.start()

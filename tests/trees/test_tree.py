@@ -284,3 +284,10 @@ def test_a_table_that_is_too_large_is_refused():
     X = np.broadcast_to(np.zeros(1, np.uint8), (50, 1, 300, 300))
     with pytest.raises(ms.LimitError, match="would fit"):
         ms.ModalTreeClassifier(step=1).fit(X, np.arange(50) % 2)
+
+
+def test_vast_weights_are_relative_and_a_vanishing_target_is_refused():
+    X, y = np.arange(40.0)[:, None], np.arange(40) // 20
+    assert ms.ModalTreeClassifier().fit(X, y, np.full(40, 1e308)).score(X, y) == 1
+    with pytest.raises(ms.DataError, match="too little to be squared"):
+        ms.ModalTreeRegressor().fit(X, y * 1e-200)
