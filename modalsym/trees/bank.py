@@ -73,23 +73,19 @@ def empty_bank(table: Table) -> Bank:
     return Bank(np.empty((0, 0, LANES), table.codes.dtype), np.empty((0, 3), np.int64), _shares(), _shares())
 
 
-def build_bank(
-    table: Table, columns: Columns, candidates: np.ndarray, worths: np.ndarray, n_jobs: int | None
-) -> Bank:
-    """The bank of these candidates. The first few come again, to fill the last block."""
+def build_bank(table: Table, columns: Columns, candidates: np.ndarray, n_jobs: int | None) -> Bank:
+    """The bank of these candidates, all of equal worth. The first few come again, to fill the last block."""
     blocks, count = -(-len(candidates) // LANES), len(table.shape_of)
+    keys = aligned(blocks, count, LANES, dtype=table.codes.dtype)
     bank = Bank(
-        aligned(blocks, count, LANES, dtype=table.codes.dtype),
-        np.resize(candidates, (blocks * LANES, 3)),
-        np.resize(worths, blocks * LANES).astype(np.float32),
-        _shares(),
+        keys, np.resize(candidates, (blocks * LANES, 3)), np.ones(blocks * LANES, np.float32), _shares()
     )
 
     def fill(part: slice) -> None:
         room = WorldSets.empty(1, table.layout), np.empty(_ROWS_AT_ONCE, np.uint16)
         _fill(bank, table, columns, *room, np.arange(count), part.start, part.stop)
 
-    in_threads(fill, chunks(blocks, (1 << 15) // count), n_jobs)
+    in_threads(fill, chunks(blocks, (1 << 13) // count), n_jobs)
     return bank
 
 

@@ -17,8 +17,8 @@ from modalsym.trees.world_sets import WorldSets
 
 #: The fields of a row in a list of candidates, which share a relation. A CUT of 0 is yet to be chosen.
 COLUMN, SCOPE, ABOVE, CUT = range(4)
-#: A node's rows lie far apart in the table, so the start of each is fetched before it is needed.
-_ROWS_AHEAD, _LINES_AHEAD = 4, 8
+#: A node's rows lie far apart, so in a table too large for the cache the start of each is fetched early.
+_ROWS_AHEAD, _LINES_AHEAD, _CACHED_BYTES = 4, 8, 1 << 21
 
 
 class Columns(NamedTuple):
@@ -81,9 +81,11 @@ def load_keys(
     codes = table.codes[column * len(table.shape_of) * layout.worlds :]
     if relation != GLOBAL:
         found, words = sets.spare_rows, sets.reached.shape[1]
+        lines = min(words, _LINES_AHEAD) * (table.codes.nbytes > _CACHED_BYTES)
         for i in range(len(rows) if fresh else 0):
-            for word in range(min(words, _LINES_AHEAD)):
-                prefetch(codes, rows[min(i + _ROWS_AHEAD, len(rows) - 1)] * layout.worlds + 64 * word)
+            ahead = rows[uint64(min(i + _ROWS_AHEAD, len(rows) - 1))] * layout.worlds
+            for line in range(lines):
+                prefetch(codes, ahead + 64 * line)
             high, low = masked_extremes(codes, rows[i] * layout.worlds, sets.reached[i], 0, words)
             found[i] = high << 16 | low
         for i in range(len(rows)):

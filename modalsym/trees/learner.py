@@ -187,12 +187,14 @@ class Learner(SchemaMixin, BaseEstimator):
             float(self.min_weight_fraction_leaf),
             float(self.min_impurity_decrease),
         )
-        if self.lookahead and depth > 1 and alphabet is None and training.alphabet.relations:
-            discover_pairs(training, problem.targets, problem.independence, thorough=not self._is_forest)
         styles = [
             style._replace(effort=style.effort._replace(**asked))
             for style in self._styles(data, training.features)
         ]
+        if self.lookahead and depth > 1 and alphabet is None and training.alphabet.relations:
+            discover_pairs(
+                training, styles[0], problem.targets, problem.independence, thorough=not self._is_forest
+            )
         return training.alphabet, [training.grower(style, stopping) for style in styles]
 
     def _trimmed(self, tree: Tree) -> Tree:

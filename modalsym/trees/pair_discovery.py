@@ -39,11 +39,16 @@ _NEXT = (
     ("slope", True),
     ("slope", False),
 )
-_PILOT_CANDIDATES = 1000
+_PILOT_CANDIDATES, _PILOT_BLOCKS = 1000, 32
 
 
-def discover_pairs(training: Training, targets: Targets, independence: float, thorough: bool) -> None:
-    """Add the pairs that the labels bear out. Unless `thorough`, look only where single decisions are weak."""
+def discover_pairs(
+    training: Training, style: Style, targets: Targets, independence: float, thorough: bool
+) -> None:
+    """Add the pairs that the labels bear out. Unless `thorough`, look only where single decisions are weak.
+
+    The pilot borrows the bank of `style`, if it has one.
+    """
     if training.frame.size > MOST_WORLDS:
         return
     classes = _as_classes(targets)
@@ -60,7 +65,7 @@ def discover_pairs(training: Training, targets: Targets, independence: float, th
         needed = _chance_level(2 * len(training.data.variables), training, len(sample))
         if perfect < 1.5 * needed:
             continue
-        formula, gain, chance = _best_single(training, classes, sample)
+        formula, gain, chance = _best_single(training, style, classes, sample)
         gain *= independence
         if gain < (_GOOD_ENOUGH * perfect if thorough else max(chance * 1.5, perfect / 4)):
             searches -= 1
@@ -90,15 +95,19 @@ def _chance_level(atoms: int, training: Training, instances: int) -> float:
     return float(chance_level(4 * (CUTS * atoms) ** 2 * len(training.alphabet.relations), instances))
 
 
-def _best_single(training: Training, classes: np.ndarray, rows: np.ndarray) -> tuple[f.Formula, float, float]:
+def _best_single(
+    training: Training, style: Style, classes: np.ndarray, rows: np.ndarray
+) -> tuple[f.Formula, float, float]:
     """The best root decision, its gain in nats, and what chance would gain."""
     each = max(2, _PILOT_CANDIDATES // training.features // 2)
     effort = Effort(columns=_PILOT_CANDIDATES, scopes=each // 2, spots=each, instances=160)
+    effort = effort._replace(blocks=_PILOT_BLOCKS * bool(style.effort.blocks), rounds=8)
     targets = make_targets(
         classes, int(classes.max()) + 1, np.bincount(rows, minlength=len(classes)).astype(float), True
     )
     ((stump, tried),) = grow(
-        [(training.grower(Style(effort), Stopping(max_depth=1)), targets, 0)], np.zeros(1, bool)
+        [(training.grower(style._replace(effort=effort), Stopping(max_depth=1)), targets, 0)],
+        np.zeros(1, bool),
     )
     return (
         next(leaf_formulas(training.alphabet, stump))[1],

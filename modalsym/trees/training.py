@@ -114,7 +114,8 @@ class Training:
             candidates = choose_candidates(
                 features, self.extremes.shape[1], spots, style.banked_spots, row_bytes
             )
-            scopes = candidates[:, SCOPE]
-            costs = np.where(scopes < 0, style.effort.spot_cost, style.effort.scope_cost * (scopes > 0))
-            self._banks[style.functions] = build_bank(self.table, columns, candidates, 1 - costs, self.n_jobs)
-        return self._banks[style.functions]
+            self._banks[style.functions] = build_bank(self.table, columns, candidates, self.n_jobs)
+        bank = self._banks[style.functions]
+        scopes = bank.candidates[:, SCOPE]
+        costs = np.where(scopes < 0, style.effort.spot_cost, style.effort.scope_cost * (scopes > 0))
+        return bank._replace(worths=(1 - costs).astype(np.float32))

@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -206,16 +205,20 @@ def functions():
         print(f"{name:18}", *(f"{ratio:8.1f}" for ratio in times(name) / unit))
 
 
+#: A child's peak memory starts from its parent's, so a small process stands between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)
+"""
+
+
 def run(*arguments, folder=None):
     """The seconds and the peak resident megabytes of a new Python process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+    return [
+        *map(float, subprocess.check_output([sys.executable, "-c", LAUNCHER, *arguments], cwd=folder).split())
+    ]
 
 
 def commands():
