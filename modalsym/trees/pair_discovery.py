@@ -18,7 +18,7 @@ from modalsym.trees.growth import Stopping, grow
 from modalsym.trees.pair_search import CUTS, Atom, Pair, PairSearch
 from modalsym.trees.pruning import evidence
 from modalsym.trees.rules import leaf_formulas
-from modalsym.trees.search import Effort
+from modalsym.trees.search import ALL, Effort
 from modalsym.trees.styles import Style
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.targets import make_targets
@@ -101,7 +101,11 @@ def _best_single(
     """The best root decision, its gain in nats, and what chance would gain."""
     each = max(2, _PILOT_CANDIDATES // training.features // 2)
     effort = Effort(columns=_PILOT_CANDIDATES, scopes=each // 2, spots=each, instances=160)
-    effort = effort._replace(blocks=_PILOT_BLOCKS * bool(style.effort.blocks), rounds=8)
+    if style.effort.blocks:
+        # Without a start the identity could only ask about the whole instance, which is one of the spots.
+        related_from = ALL if training.alphabet.start is None else 0
+        columns = min(effort.columns, style.effort.columns)
+        effort = effort._replace(blocks=_PILOT_BLOCKS, rounds=8, columns=columns, related_from=related_from)
     targets = make_targets(
         classes, int(classes.max()) + 1, np.bincount(rows, minlength=len(classes)).astype(float), True
     )
