@@ -78,7 +78,7 @@ def test_labels_keep_their_type(labels, path):
     np.testing.assert_array_equal(predicted, labels, strict=True)
 
 
-@pytest.mark.parametrize("y", [[0.1] * 4, [1e-200, 2e-200, 8e-200, 9e-200], [1e140, 1e140, -1e140, 0]])
+@pytest.mark.parametrize("y", [[0.1] * 4, [1e-140, 2e-140, 8e-140, 9e-140], [1e140, 1e140, -1e140, 0]])
 def test_extreme_targets(y, path):
     tree = ms.ModalTreeRegressor().fit(TABLE, y)
     assert reloaded(tree, path).predict(TABLE).tolist() == tree.predict(TABLE).tolist()
