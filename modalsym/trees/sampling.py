@@ -59,17 +59,16 @@ def fit_levels(
                 )
             return choose_levels(samples, most_points, complete and exact)
 
+        @functools.cache
+        def picks(worlds: int) -> np.ndarray:
+            """`(variables, picks)`: some places in a flat block of so many worlds."""
+            count = -(-sample_size * worlds // frame.size)
+            world, row = np.divmod(_spread(worlds * len(value_rows), count), len(value_rows))
+            return (world * len(variables) + np.arange(len(variables))[:, None]) * len(value_rows) + row
+
         def of_worlds(feature: f.Feature) -> list[tuple[np.ndarray, bool]]:
-            parts = []
-            for block in feature_blocks(feature, lanes()):
-                count = len(block) * len(value_rows)
-                picks = _spread(count, -(-sample_size * len(block) // frame.size))
-                parts.append(
-                    block.reshape(len(block), len(variables), -1)[
-                        picks // len(value_rows), :, picks % len(value_rows)
-                    ]
-                )
-            return choose_levels(np.concatenate(parts).T, most_values)
+            parts = [block.take(picks(len(block))) for block in feature_blocks(feature, lanes())]
+            return choose_levels(np.hstack(parts), most_values)
 
         for feature, indices in functions.items():
             found = of_points() if feature.function in POINTWISE else of_worlds(feature)
@@ -77,6 +76,5 @@ def fit_levels(
                 chosen[index] = levels
 
     width = BLOCK_VALUES // max(len(value_rows) * min(frame.size, 256), len(point_rows) * points)
-    # The small samples of 8-bit levels are all overhead, for which threads would only queue.
-    in_threads(fit_piece, list(column_pieces(columns, data, width)), n_jobs if dtype == np.uint16 else 1)
+    in_threads(fit_piece, list(column_pieces(columns, data, width)), n_jobs)
     return [levels for levels, _ in chosen], [ranks for _, ranks in chosen]

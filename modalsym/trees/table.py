@@ -63,7 +63,8 @@ def column_pieces(
 ) -> Iterator[tuple[Sequence[int], dict[f.Feature, list[int]]]]:
     """The features in groups of at most `width` variables, with the columns of each function of them."""
     for variables, functions in _by_function(columns, data).items():
-        for part in chunks(len(variables), width):
+        pieces = -(-len(variables) // max(1, width))
+        for part in chunks(len(variables), -(-len(variables) // pieces)):  # as even as they can be
             yield variables[part], {feature: indices[part] for feature, indices in functions.items()}
 
 
