@@ -21,6 +21,7 @@ from modalsym.trees import vocabulary
 from modalsym.trees.alphabet import Alphabet
 from modalsym.trees.growth import Grower, Stopping
 from modalsym.trees.pair_discovery import discover_pairs
+from modalsym.trees.pair_trial import pairs_pay
 from modalsym.trees.parameters import as_count, check_parameters, features_tried
 from modalsym.trees.pruning import best_first_splits, paying_splits
 from modalsym.trees.search import ALL
@@ -195,6 +196,9 @@ class Learner(SchemaMixin, BaseEstimator):
             discover_pairs(
                 training, styles[0], problem.targets, problem.independence, thorough=not self._is_forest
             )
+            on_trial = self._is_forest and len(training.alphabet.columns) > training.features
+            if on_trial and not pairs_pay(training, styles, stopping, problem.targets, problem.groups):
+                training.drop_pairs()
         return training.alphabet, [training.grower(style, stopping) for style in styles]
 
     def _trimmed(self, tree: Tree) -> Tree:

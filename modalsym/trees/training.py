@@ -75,6 +75,9 @@ class Training:
         self.alphabet = replace(self.alphabet, columns=(*self.alphabet.columns, formula))
         self._fill(len(self.alphabet.columns) - 1)
 
+    def drop_pairs(self) -> None:
+        self.alphabet = replace(self.alphabet, columns=self.alphabet.columns[: self.features])
+
     def grower(self, style: Style, stopping: Stopping) -> Grower:
         alphabet, effort = self.alphabet, style.effort
         spots = len(alphabet.spots) if alphabet.start is None else alphabet.start  # the start comes last

@@ -6,7 +6,7 @@ import pytest
 import modalsym as ms
 from modalsym.logic import formulas as f
 from modalsym.logic.relations import Relation
-from modalsym.trees import pair_search
+from modalsym.trees import learner, pair_search
 from modalsym.trees.targets import make_targets
 
 
@@ -48,6 +48,27 @@ def test_a_pair_below_the_root_and_for_a_number():
         return values, np.where(raised, 30.0, 10.0 * y)
 
     assert ms.ModalTreeRegressor().fit(*mixed(0)).score(*mixed(1)) > 0.99
+
+
+@pytest.mark.parametrize("kind", [ms.ModalForestClassifier, ms.ModalForestRegressor])
+def test_a_forest_keeps_a_pair_that_it_needs_even_when_labels_are_noisy(kind):
+    (X, y), (fresh, truth) = ms.datasets.patches(400, seed=0), ms.datasets.patches(200, seed=1)
+    forest = kind(50, random_state=0).fit(X, y ^ (np.arange(400) < 80), groups=np.arange(400) // 2)
+    assert ((forest.predict(fresh) > 0.5) == truth).mean() >= 0.9
+
+
+def test_a_forest_drops_a_pair_that_it_can_do_without(monkeypatch):
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 2
+    X = rng.normal(size=(300, 8, 12)) + 0.2 * y[:, None, None]
+    middling = ms.parse("max(x0) > 1 & <A>min(x1) > 0")
+    monkeypatch.setattr(learner, "discover_pairs", lambda training, *_, **__: training.add_pair(middling))
+    assert middling in ms.ModalTreeClassifier().fit(X, y).alphabet_.columns
+    forest = ms.ModalForestClassifier(30, random_state=0).fit(X, y)
+    assert middling not in forest.alphabet_.columns
+    np.testing.assert_array_equal(
+        forest.predict_proba(X + 0.1), forest.set_params(lookahead=False).fit(X, y).predict_proba(X + 0.1)
+    )
 
 
 def test_noise_yields_no_pair():
