@@ -34,8 +34,8 @@ import sys, time, numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 from aeon.classification.interval_based import TimeSeriesForestClassifier
 sets = [[part[name] for name in part] for part in map(np.load, sys.argv[1:])]
-for kind in (MiniRocketClassifier, TimeSeriesForestClassifier):
-    for X, y, *_ in (sets[1], sets[-1]):
+for kind, warm_up in ((MiniRocketClassifier, sets), (TimeSeriesForestClassifier, (sets[1], sets[-1]))):
+    for X, y, *_ in warm_up:
         kind().fit(X, y).predict(X)
     start = time.perf_counter()
     scores = [kind(random_state=0).fit(X, y).score(test, truth) for X, y, test, truth in sets]
@@ -157,7 +157,7 @@ def threads(_):
     for name in ("NATOPS", "ArticularyWordRecognition", "digits", "Landsat"):
         X, y, *_ = load(name)
         fits = [partial(ms.ModalForestClassifier(n_jobs=n, random_state=0).fit, X, y) for n in (1, 2)]
-        ratio = np.median([seconds(fits[0], 1) / seconds(fits[1], 1) for _ in range(7)])
+        ratio = np.median([seconds(fits[0], 1) / seconds(fits[1], 1) for _ in range(15)])
         print(f"{name}: two threads are {ratio:.2f}x as fast as one (target 1.7)")
 
 
