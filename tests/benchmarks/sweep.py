@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import timeit
 from functools import partial
 from pathlib import Path
 
@@ -46,6 +47,13 @@ def walks(count, variables, *shape, classes=4, seed=0):
     bumps = 2.5 * np.exp(-(((np.linspace(0, 1, shape[-1]) - places[:, None]) * 8) ** 2))
     X[np.arange(count), y % 2] += bumps.reshape(count, *[1] * (len(shape) - 1), -1)
     return X, y
+
+
+def steady(work):
+    """The best of several warm calls, as other work on the machine only ever adds time."""
+    work()
+    first = timeit.timeit(work, number=1)
+    return min([first, *timeit.repeat(work, number=1, repeat=min(15, int(2 / first)))])
 
 
 def write_files(X, y, folder):
@@ -127,33 +135,34 @@ def growth():
     for size in SIZES.values():
         with tempfile.TemporaryDirectory() as folder:
             for name, (ours, peer) in python_calls(*walks(*size), Path(folder)).items():
-                repeats = 3 if size == SIZES["small"] else 1
-                peer_time = seconds(peer, 3) if peer and repeats > 1 else np.nan
+                peer_time = steady(peer) if peer and size == SIZES["small"] else np.nan
                 figures.setdefault(name, []).append(
-                    (1e3 * seconds(ours, repeats), peak_megabytes(ours), 1e3 * peer_time)
+                    (1e3 * steady(ours), peak_megabytes(ours), 1e3 * peer_time)
                 )
     for name, (small, *larger) in figures.items():
         ratios = (f"{time / small[0]:5.1f}x {memory / small[1]:5.1f}x" for time, memory, _ in larger)
         print(f"{name:18} {small[0]:8.1f} {small[1]:7.1f} {small[2]:8.1f} |", " | ".join(ratios))
     # On the small input a tree may not search for pairs at all. From 2,400 instances on it has its whole budget.
-    fits = [partial(ms.ModalTreeClassifier().fit, *walks(count, 4, 100)) for count in (2500, 25_000)]
-    (small, large), (less, more) = (
-        [measure(fit) for fit in fits] for measure in (partial(seconds, repeats=1), peak_megabytes)
-    )
-    print(
-        f"tree fit, 2,500 instances: {1e3 * small:.0f} ms, {less:.0f} MB | {large / small:.1f}x {more / less:.1f}x"
-    )
+    sets = [walks(count, 4, 100) for count in (2500, 25_000)]
+    tree = ms.ModalTreeClassifier().fit(*sets[0])
+    for name, calls in {
+        "tree fit": [partial(ms.ModalTreeClassifier().fit, X, y) for X, y in sets],
+        "predict by one and the same tree": [partial(tree.predict, X) for X, _ in sets],
+        "FunctionalKNN": [partial(ms.FunctionalKNN().fit, X, y) for X, y in sets],
+    }.items():
+        (small, large), (less, more) = ([*map(measure, calls)] for measure in (steady, peak_megabytes))
+        print(
+            f"{name}, 2,500 instances: {1e3 * small:.0f} ms, {less:.0f} MB | {large / small:.1f}x {more / less:.1f}x"
+        )
 
 
 def learner_times(X, y, weights=None, **options):
     models = ms.ModalTreeClassifier(**options), ms.ModalForestClassifier(random_state=0, **options)
-    return [seconds(partial(model.fit, X, y, weights), 1) for model in models]
+    return [steady(partial(model.fit, X, y, weights)) for model in models]
 
 
 def kinds():
-    print(
-        "kind of data: ms to check, to fit a tree and a forest, and scikit-learn's to fit a tree and a forest"
-    )
+    print("kind of data: ms to check; to fit a tree and a forest: ours, ours without pairs, scikit-learn's")
     rng = np.random.default_rng(0)
     X, y = walks(400, 4, 60)
     cases = {
@@ -175,8 +184,9 @@ def kinds():
         data = ms.Dataset(values)
         formula = "[U](mean(x0) > 1 -> <EC>mean(x1) > 1)" if data.d else "x0 > 1 -> x1 > 1"
         peers = cart.DecisionTreeClassifier(), ensemble.RandomForestClassifier()
-        times = [seconds(partial(ms.check, formula, data)), *learner_times(data, labels, weights)]
-        times += [seconds(partial(peer.fit, flat(data), labels, weights), 1) for peer in peers]
+        times = [steady(partial(ms.check, formula, data)), *learner_times(data, labels, weights)]
+        times += learner_times(data, labels, weights, lookahead=False)
+        times += [steady(partial(peer.fit, flat(data), labels, weights)) for peer in peers]
         print(f"{name:18}", *(f"{1e3 * own:8.1f}" for own in times))
 
 
@@ -192,11 +202,11 @@ def functions():
         share = f", {parameter_for(function)}" if function and function.parameter else ""
         formula = f"[U]({name}(x0{share}) > 1 -> <EC>{name}(x1{share}) > 1)"
         on_images = (
-            seconds(partial(ms.check, formula, images)) if function and not function.series_only else np.nan
+            steady(partial(ms.check, formula, images)) if function and not function.series_only else np.nan
         )
         learners = learner_times(X, y, features=[f"{name}(x{i}{share})" for i in range(4)], lookahead=False)
         return np.array(
-            [*(seconds(partial(ms.check, formula, own)) for own in (X, holed)), on_images, *learners]
+            [*(steady(partial(ms.check, formula, own)) for own in (X, holed)), on_images, *learners]
         )
 
     unit = times("mean")
