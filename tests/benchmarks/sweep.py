@@ -49,11 +49,14 @@ def walks(count, variables, *shape, classes=4, seed=0):
     return X, y
 
 
-def steady(work):
-    """The best of several warm calls, as other work on the machine only ever adds time."""
-    work()
-    first = timeit.timeit(work, number=1)
-    return min([first, *timeit.repeat(work, number=1, repeat=min(15, int(2 / first)))])
+def side_by_side(calls):
+    """The best time of each warm call. They take turns, as the machine's speed drifts over a minute."""
+
+    def one_round():
+        return [timeit.timeit(call, number=1) for call in calls]
+
+    warm_up = sum(one_round())
+    return np.min([one_round() for _ in range(max(2, min(15, int(3 / warm_up))))], axis=0)
 
 
 def write_files(X, y, folder):
@@ -131,17 +134,14 @@ def python_calls(X, y, folder):
 
 def growth():
     print("feature: ms, MB, peer's ms | time and memory ratios at 10x the", ", ".join(list(SIZES)[1:]))
-    figures = {}
-    for size in SIZES.values():
-        with tempfile.TemporaryDirectory() as folder:
-            for name, (ours, peer) in python_calls(*walks(*size), Path(folder)).items():
-                peer_time = steady(peer) if peer and size == SIZES["small"] else np.nan
-                figures.setdefault(name, []).append(
-                    (1e3 * steady(ours), peak_megabytes(ours), 1e3 * peer_time)
-                )
-    for name, (small, *larger) in figures.items():
-        ratios = (f"{time / small[0]:5.1f}x {memory / small[1]:5.1f}x" for time, memory, _ in larger)
-        print(f"{name:18} {small[0]:8.1f} {small[1]:7.1f} {small[2]:8.1f} |", " | ".join(ratios))
+    with tempfile.TemporaryDirectory() as root:
+        by_size = [python_calls(*walks(*size), Path(tempfile.mkdtemp(dir=root))) for size in SIZES.values()]
+        for name, (_, peer) in by_size[0].items():
+            calls = [own[name][0] for own in by_size]
+            times, memory = 1e3 * side_by_side(calls), np.array([*map(peak_megabytes, calls)])
+            peer_time = 1e3 * side_by_side([calls[0], peer])[1] if peer else np.nan
+            ratios = (f"{times[at] / times[0]:5.1f}x {memory[at] / memory[0]:5.1f}x" for at in (1, 2, 3))
+            print(f"{name:18} {times[0]:8.1f} {memory[0]:7.1f} {peer_time:8.1f} |", " | ".join(ratios))
     # On the small input a tree may not search for pairs at all. From 2,400 instances on it has its whole budget.
     sets = [walks(count, 4, 100) for count in (2500, 25_000)]
     tree = ms.ModalTreeClassifier().fit(*sets[0])
@@ -150,15 +150,15 @@ def growth():
         "predict by one and the same tree": [partial(tree.predict, X) for X, _ in sets],
         "FunctionalKNN": [partial(ms.FunctionalKNN().fit, X, y) for X, y in sets],
     }.items():
-        (small, large), (less, more) = ([*map(measure, calls)] for measure in (steady, peak_megabytes))
+        (small, large), (less, more) = side_by_side(calls), map(peak_megabytes, calls)
         print(
             f"{name}, 2,500 instances: {1e3 * small:.0f} ms, {less:.0f} MB | {large / small:.1f}x {more / less:.1f}x"
         )
 
 
-def learner_times(X, y, weights=None, **options):
+def learner_fits(X, y, weights=None, **options):
     models = ms.ModalTreeClassifier(**options), ms.ModalForestClassifier(random_state=0, **options)
-    return [steady(partial(model.fit, X, y, weights)) for model in models]
+    return [partial(model.fit, X, y, weights) for model in models]
 
 
 def kinds():
@@ -180,13 +180,15 @@ def kinds():
         ),
         "volumes": (*walks(400, 4, 4, 4, 4), None),
     }
-    for name, (values, labels, weights) in cases.items():
+    calls = []
+    for values, labels, weights in cases.values():
         data = ms.Dataset(values)
         formula = "[U](mean(x0) > 1 -> <EC>mean(x1) > 1)" if data.d else "x0 > 1 -> x1 > 1"
         peers = cart.DecisionTreeClassifier(), ensemble.RandomForestClassifier()
-        times = [steady(partial(ms.check, formula, data)), *learner_times(data, labels, weights)]
-        times += learner_times(data, labels, weights, lookahead=False)
-        times += [steady(partial(peer.fit, flat(data), labels, weights)) for peer in peers]
+        calls += [partial(ms.check, formula, data), *learner_fits(data, labels, weights)]
+        calls += learner_fits(data, labels, weights, lookahead=False)
+        calls += [partial(peer.fit, flat(data), labels, weights) for peer in peers]
+    for name, times in zip(cases, side_by_side(calls).reshape(len(cases), -1), strict=True):
         print(f"{name:18}", *(f"{1e3 * own:8.1f}" for own in times))
 
 
@@ -197,22 +199,22 @@ def functions():
     (X, y), images = walks(400, 4, 60), walks(400, 4, 8, 8)[0]
     holed = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
 
-    def times(name):
-        function = BUILTIN.get(name)
-        share = f", {parameter_for(function)}" if function and function.parameter else ""
+    def calls(name):
+        function = BUILTIN[name]
+        share = f", {parameter_for(function)}" if function.parameter else ""
         formula = f"[U]({name}(x0{share}) > 1 -> <EC>{name}(x1{share}) > 1)"
-        on_images = (
-            steady(partial(ms.check, formula, images)) if function and not function.series_only else np.nan
-        )
-        learners = learner_times(X, y, features=[f"{name}(x{i}{share})" for i in range(4)], lookahead=False)
-        return np.array(
-            [*(steady(partial(ms.check, formula, own)) for own in (X, holed)), on_images, *learners]
+        checks = [partial(ms.check, formula, own) for own in (X, holed, images)]
+        checks[2] = None if function.series_only else checks[2]
+        return checks + learner_fits(
+            X, y, features=[f"{name}(x{i}{share})" for i in range(4)], lookahead=False
         )
 
-    unit = times("mean")
-    unit[1] = unit[0]
+    units = calls("mean")
+    units[1] = units[0]
     for name in BUILTIN:
-        print(f"{name:18}", *(f"{ratio:8.1f}" for ratio in times(name) / unit))
+        pairs = zip(calls(name), units, strict=True)
+        ratios = (np.divide(*side_by_side(pair)) if pair[0] else np.nan for pair in pairs)
+        print(f"{name:18}", *(f"{ratio:8.1f}" for ratio in ratios))
 
 
 #: A child's peak memory starts from its parent's, so a small process stands between.
