@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import timeit
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from sklearn import tree as cart
 
 import modalsym as ms
 from modalsym.features.builtin import BUILTIN
-from tests.benchmarks.workloads import flat, peak_megabytes, seconds
+from tests.benchmarks.workloads import flat, peak_megabytes, seconds, side_by_side
 from tests.twins import parameter_for
 
 SIZES = {
@@ -47,16 +46,6 @@ def walks(count, variables, *shape, classes=4, seed=0):
     bumps = 2.5 * np.exp(-(((np.linspace(0, 1, shape[-1]) - places[:, None]) * 8) ** 2))
     X[np.arange(count), y % 2] += bumps.reshape(count, *[1] * (len(shape) - 1), -1)
     return X, y
-
-
-def side_by_side(calls):
-    """The best time of each warm call. They take turns, as the machine's speed drifts over a minute."""
-
-    def one_round():
-        return [timeit.timeit(call, number=1) for call in calls]
-
-    warm_up = sum(one_round())
-    return np.min([one_round() for _ in range(max(2, min(15, int(3 / warm_up))))], axis=0)
 
 
 def write_files(X, y, folder):

@@ -16,7 +16,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 import modalsym as ms
 from modalsym.logic.frames import Frame
-from tests.benchmarks.workloads import CLASSIC, PANEL, baseline_unit, flat, load, peak_megabytes, seconds
+from tests.benchmarks.workloads import (
+    CLASSIC,
+    PANEL,
+    flat,
+    in_units,
+    load,
+    peak_megabytes,
+    seconds,
+    side_by_side,
+)
 from tests.shared import DATA
 
 SERIES = "[U](max(x0) > 0.95 -> <D>min(x1) < 0.05)"
@@ -67,8 +76,7 @@ def checker(_):
 
 
 def classic(_):
-    unit = baseline_unit()
-    print(f"baseline unit: {unit:.3f} s. Targets on NATOPS: tree 0.4, its predict 0.02, forest 2 units.")
+    print("Targets on NATOPS: tree 0.4, its predict 0.02, forest 2 units.")
     for name, sole in SOLE.items():
         X, y, test, truth = load(name)
         tree = ms.ModalTreeClassifier(**CLASSIC, min_samples_leaf=4)
@@ -85,16 +93,16 @@ def classic(_):
             def work(model=model, X=X, y=y):
                 return model.fit(X, y)
 
-            fit, predict = seconds(work), seconds(lambda model=model, test=test: model.predict(test))
+            fit, predict = in_units(work, partial(model.predict, test))
             print(
-                f"classic {label}, {name}: fit {fit / unit:.3f} units"
-                f"{f' ({theirs * unit / fit:,.0f}x Sole.jl)' if theirs else ''}, "
-                f"predict {predict / unit:.4f}, {peak_megabytes(work):.0f} MB, {100 * model.score(test, truth):.1f}%"
+                f"classic {label}, {name}: fit {fit:.3f} units"
+                f"{f' ({theirs / fit:,.0f}x Sole.jl)' if theirs else ''}, "
+                f"predict {predict:.4f}, {peak_megabytes(work):.0f} MB, {100 * model.score(test, truth):.1f}%"
             )
 
 
 def accuracy(arguments):
-    unit, rows = baseline_unit(), {}
+    rows = {}
     print(
         "set: tree %, its fit in units, forest % over 3 seeds, its fit and predict in s, CART %, random forest %"
     )
@@ -105,7 +113,7 @@ def accuracy(arguments):
             ms.ModalTreeClassifier(),
             [ms.ModalForestClassifier(random_state=seed) for seed in range(3)],
         )
-        fit = seconds(lambda tree=tree, X=X, y=y: tree.fit(X, y), 1)
+        (fit,) = in_units(partial(tree.fit, X, y))
         both = seconds(lambda forest=forests[0], X=X, y=y, test=test: forest.fit(X, y).predict(test), 3)
         plain = (
             DecisionTreeClassifier(criterion="entropy", random_state=0),
@@ -113,7 +121,7 @@ def accuracy(arguments):
         )
         rows[name] = [
             100 * tree.score(test, truth),
-            fit / unit,
+            fit,
             100 * np.mean([forest.fit(X, y).score(test, truth) for forest in forests]),
             both,
             *(100 * model.fit(flat(X), y).score(flat(test), truth) for model in plain),
@@ -157,7 +165,7 @@ def threads(_):
     for name in ("NATOPS", "ArticularyWordRecognition", "digits", "Landsat"):
         X, y, *_ = load(name)
         fits = [partial(ms.ModalForestClassifier(n_jobs=n, random_state=0).fit, X, y) for n in (1, 2)]
-        ratio = np.median([seconds(fits[0], 1) / seconds(fits[1], 1) for _ in range(15)])
+        ratio = np.median([np.divide(*side_by_side(fits)) for _ in range(3)])
         print(f"{name}: two threads are {ratio:.2f}x as fast as one (target 1.7)")
 
 

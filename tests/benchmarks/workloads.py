@@ -3,6 +3,7 @@
 import functools
 import statistics
 import time
+import timeit
 import tracemalloc
 
 import numpy as np
@@ -55,6 +56,16 @@ def seconds(work, repeats=5):
     return statistics.median(times)
 
 
+def side_by_side(calls):
+    """The best time of each warm call. They take turns, as the machine's speed drifts over a minute."""
+
+    def one_round():
+        return [timeit.timeit(call, number=1) for call in calls]
+
+    warm_up = sum(one_round())
+    return np.min([one_round() for _ in range(max(2, min(15, int(3 / warm_up))))], axis=0)
+
+
 def peak_megabytes(work):
     """The most that a call allocates at once, in Python, NumPy and the kernels."""
     tracemalloc.start()
@@ -64,7 +75,9 @@ def peak_megabytes(work):
     return peak / 1e6
 
 
-@functools.cache
-def baseline_unit():
+def in_units(*calls):
+    """The time of each call, over that of fitting a random forest to NATOPS."""
     X, y, *_ = load("NATOPS")
-    return seconds(lambda: RandomForestClassifier(100, random_state=0).fit(flat(X), y))
+    unit = functools.partial(RandomForestClassifier(100, random_state=0).fit, flat(X), y)
+    times = side_by_side([unit, *calls])
+    return times[1:] / times[0]
