@@ -115,7 +115,8 @@ def choose_levels(samples: np.ndarray, most: int, complete: bool = False) -> lis
     found = np.empty((len(ordered), 2), np.int64)
     _fill_levels(ordered, levels, most, complete, found)
     levels = levels[:, : found[:, 0].max()]
-    levels.sort()
+    if ordered.shape[1] > most:  # only quantiles and even steps come out of order
+        levels.sort()
     return [
         (own[:count].copy(), bool(exact)) for own, (count, exact) in zip(levels, found.tolist(), strict=True)
     ]
