@@ -73,7 +73,7 @@ def test_images_of_mixed_modes_and_sizes(tmp_path):
     for name, image in [
         ("cat/a.png", Image.fromarray(PIXELS).convert("RGBA")),
         ("dog/a.bmp", Image.fromarray(PIXELS[:1, :, 0])),
-        ("dog/b.png", Image.fromarray(PIXELS).quantize()),
+        ("dog/b.png", Image.fromarray(PIXELS).quantize(method=Image.Quantize.MEDIANCUT)),
     ]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         image.save(tmp_path / name)
