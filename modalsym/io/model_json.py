@@ -30,7 +30,7 @@ def from_json(content: bytes) -> Any:
     """Raises a ValueError that names the line and the column."""
     try:
         return msgspec.json.decode(content)
-    except ValueError:  # also for a byte order mark, or half of a surrogate pair in a name
+    except (ValueError, msgspec.DecodeError):  # also for a byte order mark, or half of a surrogate pair
         return json.loads(content, parse_constant=_no_constant)
 
 
