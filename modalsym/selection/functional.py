@@ -19,6 +19,7 @@ from modalsym.runtime.threads import chunks, in_threads
 from modalsym.selection.curve_components import CurveComponents
 from modalsym.selection.folds import unit_codes
 from modalsym.selection.labels import classes_of
+from modalsym.selection.neighbour_votes import score_votes
 from modalsym.selection.smoothing import derivative_name
 
 #: The most choices of (q0, q1, q2), and the most instances that are held out to compare them.
@@ -170,29 +171,23 @@ class FunctionalKNN(ClassifierMixin, CurveComponents):
         """`(2, choices, neighbours)`: the accuracy and the Brier score when each unit is left out."""
         held = np.sort(np.random.default_rng(0).permutation(len(scores))[:_MOST_HELD_OUT])
         by_variable = scores.reshape(len(scores), len(self.variables_), -1)
-        classes = np.eye(len(self.classes_))
+        # Part 1 + c is the squared distance in one derivative's scores up to column c. Part 0 is 0 but for
+        # barred neighbours, so it also stands for a derivative with no scores.
+        counts = np.array(choices)
+        firsts = np.searchsorted(self.orders_, np.arange(counts.shape[1]))
+        picks = np.column_stack([np.zeros(len(counts), np.int64), np.where(counts, firsts + counts, 0)])
 
-        def totals(part: slice) -> np.ndarray:
-            rows = held[part]
-            # The squared distances in the first q scores of each derivative are running sums.
-            running = [[np.zeros((len(rows), len(scores)))] for _ in choices[0]]
-            running[0][0][units[rows, None] == units] = np.inf
+        def totals(some: slice) -> np.ndarray:
+            rows = held[some]
+            barred = units[rows, None] == units
             if data.positions is not None:  # segments of one recording that share points are not neighbours
-                overlap = (np.abs(data.positions[rows, None] - data.positions) < data.shape[2:]).all(axis=2)
-                running[0][0][overlap] = np.inf
-            for column, order in enumerate(self.orders_):
+                barred |= (np.abs(data.positions[rows, None] - data.positions) < data.shape[2:]).all(axis=2)
+            parts = np.empty((1 + len(self.orders_), *barred.shape))
+            parts[0] = np.where(barred, np.inf, 0)
+            for column, rank in enumerate(self._ranks):
                 own = by_variable[:, :, column]
-                running[order].append(running[order][-1] + cdist(own[rows], own, "sqeuclidean"))
-            sums = np.empty((2, len(choices), len(neighbours)))
-            for index, choice in enumerate(choices):
-                distances = np.sum([own[count] for own, count in zip(running, choice, strict=True)], axis=0)
-                nearest = np.argpartition(distances, neighbours[-1] - 1, axis=1)[:, : neighbours[-1]]
-                by_distance = np.take_along_axis(distances, nearest, axis=1).argsort(axis=1)
-                voters = self.labels_[np.take_along_axis(nearest, by_distance, axis=1)]
-                shares = classes[voters].cumsum(axis=1)[:, neighbours - 1] / neighbours[:, None]
-                sums[0, index] = (shares.argmax(axis=2) == self.labels_[rows, None]).sum(axis=0)
-                sums[1, index] = ((shares - classes[self.labels_[rows], None]) ** 2).sum(axis=(0, 2))
-            return sums
+                parts[1 + column] = cdist(own[rows], own, "sqeuclidean") + (parts[column] if rank else 0)
+            return score_votes(parts, picks, self.labels_[rows], self.labels_, neighbours.astype(np.int64))
 
         return np.sum(in_threads(totals, chunks(len(held), (1 << 16) // len(scores))), axis=0) / len(held)
 

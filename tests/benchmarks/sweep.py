@@ -137,7 +137,6 @@ def growth():
     for name, calls in {
         "tree fit": [partial(ms.ModalTreeClassifier().fit, X, y) for X, y in sets],
         "predict by one and the same tree": [partial(tree.predict, X) for X, _ in sets],
-        "FunctionalKNN": [partial(ms.FunctionalKNN().fit, X, y) for X, y in sets],
     }.items():
         (small, large), (less, more) = side_by_side(calls), map(peak_megabytes, calls)
         print(

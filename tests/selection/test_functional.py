@@ -140,6 +140,10 @@ def test_held_out_accuracy_is_that_of_leaving_each_group_out():
         voters = KNeighborsClassifier(choice.n_neighbors)
         found = cross_val_predict(voters, table, y, groups=groups, cv=LeaveOneGroupOut())
         assert choice.accuracy == pytest.approx((found == y).mean())
+        shares = cross_val_predict(
+            voters, table, y, groups=groups, cv=LeaveOneGroupOut(), method="predict_proba"
+        )
+        assert choice.brier == pytest.approx(((shares - np.eye(3)[y]) ** 2).sum(axis=1).mean())
 
 
 def test_repeated_curves_do_not_vouch_for_each_other():
