@@ -1,10 +1,13 @@
 """Threads for kernels, which release the interpreter lock."""
 
+import contextlib
 import functools
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -47,12 +50,39 @@ def in_background(
 
     `on_exit` runs before the threads are joined, so that it can tell a long kernel to stop.
     """
-    pool = ThreadPoolExecutor(threads)
+    # Not a ThreadPoolExecutor: it takes locks in Python code, where Ctrl-C can leave one held for good.
+    pending = deque(enumerate(tasks))
+    finished: SimpleQueue[tuple[int, Any, BaseException | None]] = SimpleQueue()
+
+    def serve() -> None:
+        with contextlib.suppress(IndexError):  # no task is left
+            while True:
+                place, task = pending.popleft()
+                try:
+                    finished.put((place, work(task), None))
+                except BaseException as error:
+                    finished.put((place, None, error))
+
+    workers: list[threading.Thread] = []
+    outcomes: dict[int, list[Any]] = {}
     try:
-        yield from pool.map(work, tasks)
+        for _ in range(min(threads, len(tasks))):
+            worker = threading.Thread(target=serve, daemon=True)
+            worker.start()
+            workers.append(worker)
+        for turn in range(len(tasks)):
+            while turn not in outcomes:
+                place, *outcome = finished.get()
+                outcomes[place] = outcome
+            result, error = outcomes.pop(turn)
+            if error is not None:
+                raise error
+            yield result
     finally:
+        pending.clear()
         on_exit()
-        pool.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.join()
 
 
 def chunks(count: int, size: int) -> list[slice]:
