@@ -1,8 +1,8 @@
-"""How well nearest neighbours vote, under each of many distances that are sums of shared parts."""
+"""Nearest neighbours, and how well they vote under many distances that are sums of shared parts."""
 
 import numpy as np
 
-from modalsym.runtime.jit import inner, kernel
+from modalsym.runtime.jit import inlined, inner, kernel
 
 
 @kernel
@@ -45,9 +45,15 @@ def _find_nearest(distances: np.ndarray, least: np.ndarray, nearest: np.ndarray)
     bound = np.inf
     for i in range(len(distances)):
         if distances[i] < bound:
-            rank = len(least) - 1
-            while rank and least[rank - 1] > distances[i]:
-                least[rank], nearest[rank] = least[rank - 1], nearest[rank - 1]
-                rank -= 1
-            least[rank], nearest[rank] = distances[i], i
+            keep_near(least, nearest, distances[i], i)
             bound = least[-1]
+
+
+@inlined
+def keep_near(least: np.ndarray, nearest: np.ndarray, distance: float, instance: int) -> None:
+    """Put an instance among the `nearest`, after those as near, and drop the last. `least` are their distances."""
+    rank = len(least) - 1
+    while rank and least[rank - 1] > distance:
+        least[rank], nearest[rank] = least[rank - 1], nearest[rank - 1]
+        rank -= 1
+    least[rank], nearest[rank] = distance, instance

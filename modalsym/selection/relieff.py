@@ -7,6 +7,7 @@ import numpy as np
 from modalsym.runtime.jit import inner, kernel
 from modalsym.runtime.threads import chunks, in_threads
 from modalsym.selection.base import is_numeric
+from modalsym.selection.neighbour_votes import keep_near
 from modalsym.selection.parameters import whole
 from modalsym.selection.subsets import Search, best_first
 
@@ -125,11 +126,7 @@ def _nearest(distances: np.ndarray, rows: np.ndarray, stops: np.ndarray, count: 
             for _ in range(size):
                 distance = distances[query, other]
                 if distance < best[-1] and other != rows[query]:
-                    place = count - 1
-                    while place and best[place - 1] > distance:
-                        best[place], found[place] = best[place - 1], found[place - 1]
-                        place -= 1
-                    best[place], found[place] = distance, other
+                    keep_near(best, found, distance, other)
                 other = other + 1 if other + 1 < stops[label] else first
     return nearest
 

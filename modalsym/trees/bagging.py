@@ -8,10 +8,13 @@ import numpy as np
 from modalsym.errors import ModalsymError
 from modalsym.runtime.jit import bare_kernel, kernel, uint64
 from modalsym.trees.draws import draw
+from modalsym.trees.growth import Grower, grow
 from modalsym.trees.parameters import as_count
 from modalsym.trees.structure import NO, YES, Tree
 from modalsym.trees.sweeps import Targets
 from modalsym.trees.targets import with_logs
+
+_EVERY_ROW = slice(None)
 
 
 class Bagging(NamedTuple):
@@ -38,13 +41,24 @@ class Bagging(NamedTuple):
         targets = self.targets._replace(weights=self.targets.weights * _repeats(self.units, self.draws, seed))
         return with_logs(targets) if len(targets.logs) else targets
 
+    def grow_trees(
+        self, growers: list[Grower], stop: np.ndarray, seeds: Sequence[tuple[int, int]]
+    ) -> list[Tree]:
+        """A tree for each place in the forest and its seed."""
+        tasks = ((growers[place % len(growers)], self.sample(seed), seed) for place, seed in seeds)
+        return [tree for tree, _ in grow(tasks, stop)]
+
     def out_of_bag_values(
-        self, trees: Sequence[Tree], seeds: Sequence[int], leaves: np.ndarray
+        self,
+        trees: Sequence[Tree],
+        seeds: Sequence[int],
+        leaves: np.ndarray,
+        rows: slice | np.ndarray = _EVERY_ROW,
     ) -> np.ndarray:
-        """For each instance the mean value of the trees that never saw it, or NaN if there are none."""
-        sums, counts = np.zeros((len(self.units), self.targets.slot_count)), np.zeros((len(self.units), 1))
+        """For each of `rows` the mean value of the trees that never saw it, or NaN. `leaves` is `(trees, rows)`."""
+        sums, counts = np.zeros((leaves.shape[1], self.targets.slot_count)), np.zeros((leaves.shape[1], 1))
         for tree, seed, own in zip(trees, seeds, leaves, strict=True):
-            _add_left_out(sums, counts, tree.value, own, _repeats(self.units, self.draws, seed))
+            _add_left_out(sums, counts, tree.value, own, _repeats(self.units, self.draws, seed)[rows])
         return sums / np.where(counts, counts, np.nan)
 
 

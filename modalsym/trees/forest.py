@@ -22,7 +22,7 @@ from modalsym.runtime.threads import chunks, in_background, thread_count
 from modalsym.runtime.workers import Portable
 from modalsym.trees.bagging import Bagging, recount
 from modalsym.trees.fitted import Classifier, Regressor, TreeModel, baseline
-from modalsym.trees.growth import Grower, grow
+from modalsym.trees.growth import Grower
 from modalsym.trees.learner import Problem
 from modalsym.trees.rules import Rule, collector_paused
 from modalsym.trees.structure import Tree
@@ -108,7 +108,7 @@ class ModalForest(TreeModel):
         self, growers: list[Grower], bagging: Bagging, seeds: Sequence[tuple[int, int]]
     ) -> Iterator[Tree]:
         stop = np.zeros(1, bool)
-        work = functools.partial(_grow_trees, growers, bagging, stop)
+        work = functools.partial(bagging.grow_trees, growers, stop)
         # Small trees go in batches, which share their scratch space.
         size = min(2000 // len(bagging.targets.slots), len(seeds) // (4 * thread_count(self.n_jobs)))
         parts = [seeds[part] for part in chunks(len(seeds), size)]
@@ -205,14 +205,6 @@ class ModalForest(TreeModel):
 
 def _discounted(rule: Rule) -> tuple[float, int]:
     return rule.confidence * rule.support / (rule.support + 2), -rule.formula.length
-
-
-def _grow_trees(
-    growers: list[Grower], bagging: Bagging, stop: np.ndarray, seeds: Sequence[tuple[int, int]]
-) -> list[Tree]:
-    """A tree for each place in the forest and its seed."""
-    tasks = ((growers[place % len(growers)], bagging.sample(seed), seed) for place, seed in seeds)
-    return [tree for tree, _ in grow(tasks, stop)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
