@@ -31,6 +31,8 @@ SIZES = {
     "variables": (200, 40, 100),
     "length": (200, 4, 1000),
 }
+#: A sample, as each is hundreds of times slower than `mean`.
+CATCH22 = ("catch22_trev", "catch22_mode_5", "catch22_acf_timescale", "catch22_dfa")
 FORMULA = "step {step}: [U](mean(x0) > 1 -> <A|O>max(x1) > 1)"
 
 
@@ -188,18 +190,18 @@ def functions():
     holed = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
 
     def calls(name):
-        function = BUILTIN[name]
-        share = f", {parameter_for(function)}" if function.parameter else ""
+        function = BUILTIN.get(name)  # catch22's are an extra, and are for series
+        share = f", {parameter_for(function)}" if function and function.parameter else ""
         formula = f"[U]({name}(x0{share}) > 1 -> <EC>{name}(x1{share}) > 1)"
         checks = [partial(ms.check, formula, own) for own in (X, holed, images)]
-        checks[2] = None if function.series_only else checks[2]
+        checks[2] = checks[2] if function and not function.series_only else None
         return checks + learner_fits(
             X, y, features=[f"{name}(x{i}{share})" for i in range(4)], lookahead=False
         )
 
     units = calls("mean")
     units[1] = units[0]
-    for name in BUILTIN:
+    for name in [*BUILTIN, *CATCH22]:
         pairs = zip(calls(name), units, strict=True)
         ratios = (np.divide(*side_by_side(pair)) if pair[0] else np.nan for pair in pairs)
         print(f"{name:18}", *(f"{ratio:8.1f}" for ratio in ratios))
